@@ -1,0 +1,22 @@
+"""Errors whose message is fit to show to a user as it is."""
+
+from indexer.errors import FaceSearchError, GalleryError
+
+__all__ = ["FaceSearchError", "GalleryError", "ModelError", "NoFaceError", "PhotoError"]
+
+
+class PhotoError(FaceSearchError):
+    """A file or array cannot be read as a photo."""
+
+    def __init__(self, reason: str, source: object = None, passing: bool = False) -> None:
+        super().__init__(reason if source is None else f"{source}: {reason}")
+        self.reason = reason
+        self.passing = passing  # the fault is not in the file's content, so it may clear
+
+
+class NoFaceError(PhotoError):
+    """A photo was read, but the face asked for is not in it."""
+
+
+class ModelError(FaceSearchError):
+    """A model folder cannot be loaded, or cannot run on the device asked for."""

@@ -1,0 +1,1 @@
+"""Verification, search and detection protocols."""

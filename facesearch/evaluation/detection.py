@@ -1,0 +1,71 @@
+"""Average precision of the detector, and its false faces."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from facesearch.arrays import Floats, Mask
+from facesearch.datasets import Scene
+from facesearch.vision.boxes import Detections, overlaps, sizes
+from facesearch.vision.decode import read_photo
+from facesearch.vision.detect import LONG_SIDE, detect, resize
+from facesearch.vision.finder import Finder
+from facesearch.vision.runtime import Network
+
+SMALLEST_COUNTED = 32
+_FLOOR = 0.1
+
+
+def judge(found: Detections, boxes: Floats, ignored: Mask, overlap: float) -> tuple[Floats, Mask]:
+    """The scores of the detections that count, and which are hits. `found` is best first."""
+    taken = np.zeros(len(boxes), bool)
+    scores, hits = [], []
+    rows = zip(found.scores, sizes(found.boxes), overlaps(found.boxes, boxes), strict=True)
+    for score, size, shared in rows:
+        best = shared.argmax() if (shared >= overlap).any() else None
+        if ignored[best] if best is not None else size < SMALLEST_COUNTED:
+            continue
+        scores.append(score)
+        hits.append(best is not None and not taken[best])
+        if best is not None:
+            taken[best] = True
+    return np.array(scores), np.array(hits, bool)
+
+
+def precision_and_recall(
+    network: Network, scenes: Sequence[Scene], overlap: float
+) -> tuple[Floats, Floats, Floats]:
+    """Thresholds from high to low, with the precision and recall at each."""
+    judged, faces = [], 0
+    for scene in scenes:
+        pixels = read_photo(scene.path).pixels
+        zoom = min(1.0, LONG_SIDE / max(pixels.shape))
+        pixels = resize(pixels, *(round(side * zoom) for side in pixels.shape[1::-1]))
+        ignored = scene.ignored | (sizes(scene.boxes * zoom) < SMALLEST_COUNTED)
+        faces += int((~ignored).sum())
+        judged.append(judge(detect(network, pixels, _FLOOR), scene.boxes * zoom, ignored, overlap))
+    scores, hits = map(np.concatenate, zip(*judged, strict=True))
+    order = np.argsort(-scores, kind="stable")
+    right = np.cumsum(hits[order])
+    return scores[order], right / np.arange(1, len(right) + 1), right / faces
+
+
+def average_precision(precision: Floats, recall: Floats) -> float:
+    """The area under the curve, with precision made monotonic as in PASCAL VOC."""
+    return float(np.diff(recall, prepend=0) @ np.maximum.accumulate(precision[::-1])[::-1])
+
+
+def measure(finder: Finder, scenes: Sequence[Scene], overlap: float) -> dict[str, float]:
+    scores, precision, recall = precision_and_recall(finder.detector, scenes, overlap)
+    at = max(int((scores >= finder.threshold).sum()) - 1, 0)
+    return {
+        "average precision": average_precision(precision, recall),
+        "precision": float(precision[at]),
+        "recall": float(recall[at]),
+    }
+
+
+def false_faces(finder: Finder, personless: Sequence[Path]) -> dict[str, float]:
+    found = sum(len(finder.find(path).faces) for path in personless)
+    return {"photos": len(personless), "false faces in 100": 100 * found / len(personless)}

@@ -1,0 +1,108 @@
+"""The LFW protocols: pairs, identification, and strangers."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from facesearch import defaults
+from facesearch.arrays import Floats, Ints, Mask
+from facesearch.model.folder import Model
+from facesearch.model.scoring import SIGNATURE_WIDTH, probability
+from facesearch.vision.boxes import most_central
+from facesearch.vision.workers import Workers
+from indexer.records import Photo
+
+
+@dataclass(frozen=True)
+class Subjects:
+    """The faces of a list of portraits."""
+
+    signatures: Floats  # (n, d) of each subject, NaN where no face was found
+    faces: Floats  # (m, d) of everyone, bystanders too
+    photos: Ints  # (m,) which portrait each of those is in
+
+
+def subject_of(photo: Photo) -> int:
+    boxes = np.array([face.box for face in photo.faces])
+    boxes[:, 2:] += boxes[:, :2]
+    return most_central(boxes, photo.width, photo.height)
+
+
+def analyse(paths: Sequence[Path], model: Model, device: str) -> Subjects:
+    """Put portraits through the same workers as indexing does."""
+    subjects = np.full((len(paths), SIGNATURE_WIDTH), np.nan, np.float32)
+    faces, photos = [], []
+    with closing(Workers(model.folder, device)) as workers:
+        names = [str(path) for path in paths]
+        jobs = [workers.submit(names[n : n + 48]) for n in range(0, len(names), 48)]
+        for number, photo in enumerate(outcome for job in jobs for outcome in job.result()):
+            if isinstance(photo, Photo) and photo.faces:
+                subjects[number] = photo.faces[subject_of(photo)].signature
+                faces += [face.signature for face in photo.faces]
+                photos += [number] * len(photo.faces)
+    return Subjects(subjects, np.array(faces), np.array(photos))
+
+
+def best_threshold(scores: Floats, same: Mask) -> float:
+    order = np.argsort(scores)
+    cut = int(np.cumsum(np.where(same[order], -1, 1))[:-1].argmax())
+    return float(scores[order[cut : cut + 2]].mean())
+
+
+def pair_accuracy(scores: Floats, same: Mask, folds: int = 10) -> tuple[float, float]:
+    """Mean and standard error, with each fold's threshold from the others. NaN is a miss."""
+    fold, found = np.arange(len(scores)) * folds // len(scores), ~np.isnan(scores)
+    results = []
+    for tested in (fold == number for number in range(folds)):
+        threshold = best_threshold(scores[found & ~tested], same[found & ~tested])
+        results.append((((scores > threshold) == same) & found)[tested].mean())
+    return float(np.mean(results)), float(np.std(results, ddof=1) / np.sqrt(folds))
+
+
+def identification(scores: Floats, people: Ints, first: Mask) -> dict[str, float]:
+    """`scores` are (n, people), of every photo against each person's first. NaN is a miss."""
+    scores = np.nan_to_num(scores, nan=-np.inf)
+    queries, several = scores[~first], np.bincount(people) > 1
+    right = (queries.argmax(1) == people[~first]) & (queries.max(1) > -np.inf)
+    strangers = scores[~several[people]][:, several].max(1)
+    threshold = np.quantile(strangers, 0.99, method="higher")
+    known = queries[:, several]
+    accepted = (np.flatnonzero(several)[known.argmax(1)] == people[~first]) & (
+        known.max(1) > threshold
+    )
+    return {"rank-1": float(right.mean()), "open set": float(accepted.mean())}
+
+
+def default_search(model: Model, subjects: Subjects, people: Ints, size: int) -> dict[str, float]:
+    """What a query with default options gives, on seeded galleries of `size` photos.
+
+    The queries are the photos outside the gallery. People with one photo are left out first, so
+    that there are strangers to ask about.
+    """
+    rng, alone = np.random.default_rng(0), np.bincount(people)[people] == 1
+    found = np.flatnonzero(~np.isnan(subjects.signatures[:, 0]))
+    crowded = model.crowding(subjects.signatures[found])[:, None]
+    strangers, recall = [], []
+    for _ in range(max(3000 // size, 1)):
+        order = rng.permutation(len(people))
+        gallery = np.concatenate([order[~alone[order]], order[alone[order]]])[:size]
+        held = np.isin(subjects.photos, gallery)
+        faces, photos = subjects.faces[held], subjects.photos[held]
+        for block in np.array_split(np.arange(len(found)), len(found) // 1024 + 1):
+            asked = found[block]
+            scores = model.bayesian.scores(subjects.signatures[asked], faces)
+            evidence = model.calibration.evidence(scores, crowded[block])
+            rows, columns = np.nonzero(evidence > 0)
+            likely = probability(evidence[rows, columns], len(faces)) >= defaults.MIN_PROBABILITY
+            matched = np.zeros((len(asked), len(people)), bool)
+            matched[rows[likely], photos[columns[likely]]] = True
+            theirs = people[asked, None] == people[gallery]
+            strangers.append(matched[~theirs.any(1)].any(1))
+            recall.append(matched[:, gallery][theirs & (asked[:, None] != gallery)])
+    return {
+        f"strangers matched in {size}": float(np.concatenate(strangers).mean()),
+        f"own photos found in {size}": float(np.concatenate(recall).mean()),
+    }

@@ -1,0 +1,1 @@
+"""The networks, the scoring model and the model folder that holds them."""

@@ -1,0 +1,38 @@
+"""The face detector: a score, a box and five landmarks for each cell at three strides."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from facesearch.model.layers import Stem, conv, stage
+
+
+class Detector(nn.Module):
+    """Takes uint8 (n, height, width, 3), in multiples of 32, to (n, cells, 15).
+
+    Cells are in the order of `facesearch.vision.cells`, which also says what the 15 values mean.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.down8 = nn.Sequential(Stem(16), stage(16, 32, 1))
+        self.down16 = stage(32, 64, 1)
+        self.down32 = stage(64, 96, 2)
+        self.narrow32 = nn.Conv2d(96, 64, 1)
+        self.merge16 = conv(64, 64)
+        self.narrow16 = nn.Conv2d(64, 32, 1)
+        self.merge8 = conv(32, 32)
+        self.heads = nn.ModuleList(nn.Conv2d(channels, 15, 1) for channels in (32, 64, 96))
+        for name, values in self.heads.named_parameters():
+            values.data *= 0.1
+            if name.endswith("bias"):
+                values.data[0] = -4.5  # faces are rare
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        at8 = self.down8(pixels)
+        at16 = self.down16(at8)
+        at32 = self.down32(at16)
+        at16 = self.merge16(at16 + functional.interpolate(self.narrow32(at32), scale_factor=2))
+        at8 = self.merge8(at8 + functional.interpolate(self.narrow16(at16), scale_factor=2))
+        cells = [head(x) for head, x in zip(self.heads, (at8, at16, at32), strict=True)]
+        return torch.cat([c.permute(0, 2, 3, 1).flatten(1, 2) for c in cells], 1)

@@ -1,0 +1,88 @@
+"""The model folder. Its files hold numbers and graphs only, so loading one runs no code from it.
+
+model.json                  format, id and the detection threshold
+{detector,extractor}.onnx   int8, for CPUs
+{detector,extractor}.safetensors   half precision, for cards and further training
+scoring.safetensors         PCA, Joint Bayesian and calibration
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from facesearch.arrays import Floats
+from facesearch.errors import ModelError
+from facesearch.model.joint_bayesian import JointBayesian
+from facesearch.model.scoring import MOST_POOLED, Calibration, Projection, crowding, probability
+
+FORMAT = 1
+DEFAULT_MODEL = Path(__file__).resolve().parent.parent / "weights"
+_PARTS = {"projection": Projection, "bayesian": JointBayesian, "calibration": Calibration}
+
+
+@dataclass(frozen=True)
+class Model:
+    folder: Path
+    id: str  # changes whenever signatures or their scores do
+    detection_threshold: float
+    projection: Projection
+    bayesian: JointBayesian
+    calibration: Calibration
+
+    @classmethod
+    def load(cls, folder: Path) -> Model:
+        try:
+            card = read_card(folder)
+            if card["format"] != FORMAT:
+                raise ModelError(f"{folder} is a model from a newer release; upgrade facesearch")
+            fields: dict[str, dict[str, Any]] = {part: {} for part in _PARTS}
+            for key, array in safetensors.numpy.load_file(folder / "scoring.safetensors").items():
+                part, name = key.split(".")
+                fields[part][name] = array
+            parts: dict[str, Any] = {part: kind(**fields[part]) for part, kind in _PARTS.items()}
+            return cls(folder, str(card["id"]), float(card["detection_threshold"]), **parts)
+        except (OSError, ValueError, KeyError, TypeError, safetensors.SafetensorError) as error:
+            raise ModelError(f"{folder} is not a whole model folder: {error}") from error
+
+    def compare(self, person: Floats, faces: Floats, candidates: int) -> tuple[Floats, Floats]:
+        """The (m,) scores and probabilities of (m, d) faces, given (n, d) faces of one person."""
+        bayesian, pooled = self.bayesian, min(len(person), MOST_POOLED)
+        mean = bayesian.project(person).mean(0, keepdims=True)
+        scores = bayesian.set_scores(mean, pooled, bayesian.project(faces), 1)[0]
+        evidence = self.calibration.evidence(scores, self.crowding(person).mean(), pooled)
+        return scores, probability(evidence, candidates)
+
+    def crowding(self, signatures: Floats) -> Floats:
+        return crowding(signatures, self.calibration.crowd)
+
+
+def read_card(folder: Path) -> dict[str, Any]:
+    return json.loads((folder / "model.json").read_bytes())
+
+
+def update_card(folder: Path, **values: object) -> None:
+    file = folder / "model.json"
+    card = read_card(folder) if file.exists() else {"format": FORMAT}
+    file.write_text(json.dumps(card | values, indent=2) + "\n")
+
+
+def save_scoring(
+    folder: Path, projection: Projection, bayesian: JointBayesian, calibration: Calibration
+) -> None:
+    """Complete a folder that holds both networks."""
+    arrays = {
+        f"{part}.{name}": np.ascontiguousarray(array, np.float32)
+        for part, values in zip(_PARTS, (projection, bayesian, calibration), strict=True)
+        for name, array in vars(values).items()
+    }
+    scoring = safetensors.numpy.save(arrays)
+    (folder / "scoring.safetensors").write_bytes(scoring)
+    digest = hashlib.sha256((folder / "extractor.safetensors").read_bytes() + scoring)
+    update_card(folder, id=digest.hexdigest()[:16])

@@ -1,0 +1,1 @@
+"""Training of both networks. Needs the `train` extra."""

@@ -1,0 +1,108 @@
+"""The one training loop: seeded by step, so a resumed run equals an unbroken one."""
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+log = logging.getLogger(__name__)
+
+SAVE_EVERY = 100
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int
+    batch: int
+    rate: float  # Muon's, for weight matrices. The rest get a fraction of it from AdamW.
+    seed: int = 0
+    device: str = "cpu"
+
+    def factor(self, step: int) -> float:
+        """Warm up for 4% of the run, and decay to zero over the last 70%."""
+        return min((step + 1) / (0.04 * self.steps), 1.0, (1 - step / self.steps) / 0.7)
+
+
+def _as_matrix(weight: Tensor) -> Tensor:
+    """A 2-d view, which Muon needs, of a linear or channels-last convolution weight."""
+    return weight.movedim(1, -1).reshape(len(weight), -1)
+
+
+def fit(
+    network: nn.Module,
+    sample: Callable[[np.random.Generator, int], tuple[NDArray[Any], ...]],
+    loss: Callable[..., dict[str, Tensor]],
+    schedule: Schedule,
+    checkpoint: Path,
+) -> None:
+    """Train `network`, going on from `checkpoint` if there is one.
+
+    `sample(rng, batch)` gives the pixels and then the labels. `loss(outputs, progress, *labels)`
+    gives named terms to be summed.
+    """
+    device = torch.device(schedule.device)
+    network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    weights, others = [], []
+    for values in network.parameters():
+        (weights if values.ndim > 1 and len(values) >= 32 else others).append(values)
+    matrices = [_as_matrix(weight.detach()) for weight in weights]
+    optimisers: dict[str, torch.optim.Optimizer] = {
+        "muon": torch.optim.Muon(matrices, schedule.rate, weight_decay=0.02, momentum=0.9),
+        "adam": torch.optim.AdamW(others, 0.15 * schedule.rate, (0.9, 0.99), weight_decay=0),
+    }
+    parts: dict[str, Any] = {"network": network, **optimisers}
+    first = 0
+    if checkpoint.exists():
+        saved = torch.load(checkpoint, device, weights_only=True)
+        first = saved["step"]
+        for name, part in parts.items():
+            part.load_state_dict(saved[name])
+
+    half = torch.autocast(
+        device.type,
+        torch.bfloat16,
+        enabled=device.type == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16", False),
+    )
+    history, started = [], time.monotonic()
+    for step in range(first, schedule.steps):
+        batch = sample(np.random.default_rng([schedule.seed, step]), schedule.batch)
+        pixels, *labels = (torch.from_numpy(array).to(device) for array in batch)
+        with half:
+            outputs = network(pixels)
+        terms = loss(outputs.float(), step / schedule.steps, *labels)
+        values = torch.stack(list(terms.values()))
+        network.zero_grad()
+        values.sum().backward()
+        for matrix, weight in zip(matrices, weights, strict=True):
+            assert weight.grad is not None
+            matrix.grad = _as_matrix(weight.grad)
+        for optimiser in optimisers.values():
+            optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * schedule.factor(step)
+            optimiser.step()
+
+        history.append(values.detach())
+        done = step + 1
+        if done % SAVE_EVERY == 0 or done == schedule.steps:
+            partial = checkpoint.with_suffix(".partial")
+            torch.save(
+                {"step": done} | {k: part.state_dict() for k, part in parts.items()}, partial
+            )
+            partial.replace(checkpoint)
+            means = zip(terms, torch.stack(history).mean(0).tolist(), strict=True)
+            seconds = (time.monotonic() - started) / len(history)
+            log.info(
+                "step %d of %d, %.0f min left: %s",
+                done,
+                schedule.steps,
+                seconds * (schedule.steps - done) / 60,
+                ", ".join(f"{name} {mean:.4f}" for name, mean in means),
+            )
+            history, started = [], time.monotonic()
+    network.cpu().eval()

@@ -1,0 +1,58 @@
+"""Outside models that label training data. Neither is shipped."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+import onnxruntime
+
+from facesearch.arrays import Floats, Pixels
+from facesearch.vision.align import STANDARD_TO_CROP
+from facesearch.vision.boxes import Detections
+
+
+class Labeller:
+    """Boxes and landmarks from a YuNet ONNX file."""
+
+    def __init__(self, path: Path, threshold: float = 0.5) -> None:
+        self._net = cv2.FaceDetectorYN.create(str(path), "", (160, 160), threshold)
+
+    def detect(self, pixels: Pixels) -> Detections:
+        self._net.setInputSize(pixels.shape[1::-1])
+        _, rows = self._net.detect(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))
+        rows = np.zeros((0, 15), np.float32) if rows is None else rows
+        rows[:, 2:4] += rows[:, :2]
+        return Detections.from_rows(np.roll(rows, 1, axis=1))
+
+    def detect_portrait(self, pixels: Pixels) -> Detections:
+        """Faces that take up much of the picture. YuNet misses tight crops without a border."""
+        height, width = pixels.shape[:2]
+        zoom = 128 / max(height, width)
+        w, h = max(round(width * zoom), 1), max(round(height * zoom), 1)
+        how = cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
+        canvas = np.zeros((160, 160, 3), np.uint8)
+        canvas[16 : 16 + h, 16 : 16 + w] = cv2.resize(pixels, (w, h), interpolation=how)
+        return self.detect(canvas).moved((width / w, height / h), -16)
+
+
+class Teacher:
+    """Signatures from an ONNX face model that takes 112×112 RGB scaled to −1…1."""
+
+    def __init__(self, path: Path) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(path, options)
+        self._input = self._session.get_inputs()[0]
+
+    def signatures(self, crops: Pixels) -> Floats:
+        """Unit signatures (n, d) of aligned crops."""
+        batch = 1 if self._input.shape[0] == 1 else 8
+        flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+        parts = []
+        for start in range(0, len(crops), batch):
+            chunk = crops[start : start + batch]
+            faces = [cv2.warpAffine(c, STANDARD_TO_CROP, (112, 112), flags=flags) for c in chunk]
+            scaled = np.stack(faces).transpose(0, 3, 1, 2).astype(np.float32) / 127.5 - 1
+            parts.append(self._session.run(None, {self._input.name: scaled})[0])
+        signatures = np.concatenate(parts)
+        return signatures / np.linalg.norm(signatures, axis=1, keepdims=True)

@@ -1,0 +1,97 @@
+"""Commands that keep the gallery: index, status, prune and remove."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from cli.options import Db, Device, Devices, Json, Model, open_gallery
+from cli.output import print_json, say, warn
+from facesearch.text import count
+
+if TYPE_CHECKING:
+    from facesearch.results import Erased
+
+
+def index(
+    folders: Annotated[list[Path] | None, Argument(metavar="[DIR]...", readable=False)] = None,
+    exclude: Annotated[
+        list[str] | None,
+        Option(metavar="GLOB", help="Pass over these files and folders, now and in later runs."),
+    ] = None,
+    reset_excludes: Annotated[
+        bool, Option("--reset-excludes", help="Drop the globs given in earlier runs.")
+    ] = False,
+    db: Db = None,
+    model: Model = None,
+    device: Device = Devices.auto,
+    as_json: Json = False,
+) -> None:
+    """Add or refresh folders. With none, refresh those that the gallery knows.
+
+    Example: facesearch index ~/Pictures --exclude Screenshots
+    """
+    with open_gallery(db, model, device) as gallery:
+        report = gallery.index(*folders or (), exclude=exclude or (), reset_excludes=reset_excludes)
+    for folder in report.offline:
+        warn(f"{folder} is absent or empty; any photos indexed there stay, marked offline")
+    if report.skipped:
+        warn(f"skipped {count(report.skipped, 'file')}; `facesearch status` says which and why")
+    if as_json:
+        print_json(report)
+    else:
+        say(
+            f"{count(report.photos, 'photo')}, {count(report.faces, 'face')}: "
+            f"{report.added:,} added, {report.moved:,} moved, "
+            f"{report.missing:,} missing, {report.skipped:,} skipped"
+        )
+
+
+def status(db: Db = None, as_json: Json = False) -> None:
+    """Show counts, folders, and each skipped file with its reason."""
+    with open_gallery(db) as gallery:
+        state = gallery.status()
+    if as_json:
+        return print_json(state)
+    say(f"Gallery  {state.gallery}")
+    say(f"Holds    {count(state.photos, 'photo')}, {count(state.faces, 'face')}")
+    if state.missing:
+        say(f"Missing  {count(state.missing, 'file')}, which `facesearch prune` erases")
+    if state.pending:
+        say(f"Waiting  {count(state.pending, 'file')}, which `facesearch index` reads")
+    for folder in state.folders:
+        without = f" (without {', '.join(folder.excludes)})" if folder.excludes else ""
+        say(f"Folder   {folder.path}{without}{' (offline)' if folder.offline else ''}")
+    for skipped in state.skipped:
+        say(f"Skipped  {skipped.path}: {skipped.reason}")
+
+
+def prune(db: Db = None, device: Device = Devices.auto, as_json: Json = False) -> None:
+    """Refresh every folder, then erase what is gone from the gallery. Offline folders stay."""
+    with open_gallery(db, device=device) as gallery:
+        erased = gallery.prune()
+    _print_erased(erased, as_json)
+
+
+def remove(
+    folder: Annotated[Path, Argument(metavar="DIR", readable=False)],
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Take a folder out of the gallery, with its faces. No file is touched.
+
+    Example: facesearch remove ~/Pictures/Scans
+    """
+    with open_gallery(db) as gallery:
+        erased = gallery.remove(folder)
+    _print_erased(erased, as_json)
+
+
+def _print_erased(erased: Erased, as_json: bool) -> None:
+    if as_json:
+        return print_json(erased)
+    say(
+        f"Erased {count(erased.files, 'path')} and {count(erased.photos, 'photo')} from the gallery"
+    )

@@ -1,0 +1,59 @@
+"""The `facesearch` command."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from cli import gallery, models, search
+from cli.output import warn
+from facesearch import FaceSearchError
+
+app = typer.Typer(
+    name="facesearch",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    gallery.index,
+    search.query,
+    search.verify,
+    gallery.status,
+    gallery.prune,
+    gallery.remove,
+    models.evaluate,
+):
+    app.command()(command)
+app.add_typer(models.train, name="train")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"facesearch {version('facesearch')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Find people and duplicates in your own photos, on your own machine."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(arguments, prog_name="facesearch")
+    except (FaceSearchError, OSError) as error:
+        warn(error)
+        sys.exit(2)

@@ -1,0 +1,57 @@
+"""Options that several commands share, and the gallery that they open."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from cli.output import progress_bar
+
+if TYPE_CHECKING:
+    from facesearch import Gallery
+
+
+class Devices(StrEnum):
+    auto = "auto"
+    cpu = "cpu"
+    cuda = "cuda"
+
+
+Db = Annotated[
+    Path | None,
+    Option(
+        metavar="DIR",
+        envvar="FACESEARCH_DB",
+        help="The gallery's folder. By default it is in your data folder.",
+    ),
+]
+Device = Annotated[Devices, Option(help="Where the networks run.")]
+Model = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="A model folder. By default, the one the gallery was made with."),
+]
+Json = Annotated[bool, Option("--json", help="Print JSON Lines.")]
+Html = Annotated[
+    Path | None, Option(metavar="FILE", help="Also write a self-contained page of pictures.")
+]
+MinProbability = Annotated[
+    float, Option(metavar="P", help="How likely a face must be to count as a match.")
+]
+
+
+@contextmanager
+def open_gallery(
+    db: Path | None, model: Path | None = None, device: str = "auto"
+) -> Iterator[Gallery]:
+    from facesearch import Gallery
+
+    with (
+        progress_bar() as progress,
+        Gallery(db, model=model, device=device, progress=progress) as gallery,
+    ):
+        yield gallery

@@ -1,0 +1,19 @@
+"""Find people and duplicates in a photo collection. Start with `Gallery`."""
+
+from typing import TYPE_CHECKING
+
+from facesearch.errors import FaceSearchError, GalleryError, ModelError, NoFaceError, PhotoError
+
+if TYPE_CHECKING:
+    from facesearch.gallery import Gallery
+
+__all__ = ["FaceSearchError", "Gallery", "GalleryError", "ModelError", "NoFaceError", "PhotoError"]
+
+
+def __getattr__(name: str) -> "type[Gallery]":
+    # On first use, so that `facesearch --help` and the workers do not wait for SQLAlchemy.
+    if name != "Gallery":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from facesearch.gallery import Gallery
+
+    return Gallery

@@ -1,0 +1,150 @@
+"""The public way in."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self, TypeAlias
+
+import numpy as np
+import platformdirs
+
+from facesearch import defaults, upkeep
+from facesearch.context import Context, Progress, silent
+from facesearch.errors import FaceSearchError, NoFaceError
+from facesearch.model.scoring import probability
+from facesearch.results import Erased, IndexReport, Result, Status, Verdict
+from facesearch.search import Search
+from facesearch.vision.decode import Source, describe
+from indexer.records import Face
+
+Folder: TypeAlias = str | os.PathLike[str]
+
+
+class Gallery:
+    """A searchable collection of photos.
+
+    >>> gallery = Gallery()
+    >>> gallery.index("~/Pictures")
+    >>> for match in gallery.query("photo.jpg")[0].matches:
+    ...     print(match.path, match.probability)
+
+    A photo is a path, the bytes of a photo file, or a uint8 array of RGB, RGBA or grey pixels.
+    Bad input raises a FaceSearchError.
+    """
+
+    def __init__(
+        self,
+        db: Folder | None = None,
+        *,
+        model: Folder | None = None,
+        device: str = "auto",
+        progress: Progress = silent,
+    ) -> None:
+        """`db` is the gallery's folder: by default FACESEARCH_DB, or the user's data folder."""
+        db = db or os.environ.get("FACESEARCH_DB") or platformdirs.user_data_dir("facesearch")
+        self.folder = _absolute(db)
+        self.context = Context(self.folder, _absolute(model) if model else None, device, progress)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.context.database.close()
+
+    def index(
+        self, *folders: Folder, exclude: Sequence[str] = (), reset_excludes: bool = False
+    ) -> IndexReport:
+        """Add or refresh folders. With none, refresh all that the gallery knows."""
+        globs = [exclude] if isinstance(exclude, str) else exclude
+        return upkeep.index(self.context, [_absolute(f) for f in folders], globs, reset_excludes)
+
+    def query(
+        self,
+        photo: Source,
+        *,
+        top: int | None = None,
+        min_probability: float = defaults.MIN_PROBABILITY,
+        face: int | None = None,
+    ) -> list[Result]:
+        """The matches of each face of a photo from left to right, or of face number `face`."""
+        _check_limits(top, min_probability)
+        top = top or (None if min_probability else defaults.NEAREST)
+        with self.context.signatures() as connection:
+            search = Search.open(self.context, connection)
+            return [
+                Result(
+                    _name(photo),
+                    number,
+                    found.box,
+                    None,
+                    search.matches(found.signature[None], top, min_probability),
+                )
+                for number, found in self._faces(photo, face).items()
+            ]
+
+    def verify(
+        self, a: Source, b: Source, *, min_probability: float = defaults.MIN_PROBABILITY
+    ) -> Verdict:
+        """Whether someone is in both photos. Needs no gallery."""
+        _check_limits(None, min_probability)
+        ours, theirs = (list(self._faces(photo).values()) for photo in (a, b))
+        model = self.context.model
+        x, y = (np.stack([face.signature for face in faces]) for faces in (ours, theirs))
+        scores = model.bayesian.scores(x, y)
+        crowded = (model.crowding(x)[:, None] + model.crowding(y)) / 2
+        chances = probability(model.calibration.evidence(scores, crowded), scores.size)
+        best = np.unravel_index(chances.argmax(), scores.shape)
+        boxes = ours[best[0]].box, theirs[best[1]].box
+        chance = float(chances[best])
+        return Verdict(chance >= min_probability, float(scores[best]), chance, boxes)
+
+    def write_sheet(self, results: Sequence[Result], file: Folder) -> None:
+        """Write a self-contained HTML page of these results, with their faces marked."""
+        from facesearch.sheets.matches import write_matches
+
+        write_matches(self.context, results, _absolute(file))
+
+    def status(self) -> Status:
+        return upkeep.status(self.context)
+
+    def prune(self) -> Erased:
+        """Refresh every folder, then erase what is gone. Offline folders are kept."""
+        return upkeep.prune(self.context)
+
+    def remove(self, folder: Folder) -> Erased:
+        """Take a folder out of the gallery. Its files are not touched."""
+        return upkeep.remove(self.context, _absolute(folder))
+
+    def _faces(self, photo: Source, number: int | None = None) -> dict[int, Face]:
+        faces = dict(enumerate(self.context.analyser.photo(_name(photo) or photo).faces, 1))
+        if not faces:
+            raise NoFaceError("no face found", describe(photo))
+        if number is None:
+            return faces
+        if number not in faces:
+            raise NoFaceError(f"no face {number}; it has {len(faces)}", describe(photo))
+        return {number: faces[number]}
+
+
+def _absolute(path: Folder) -> Path:
+    if not os.fspath(path):
+        raise FaceSearchError("a path is empty")
+    return Path(os.path.realpath(os.path.expanduser(path)))
+
+
+def _name(photo: Source) -> Path | None:
+    if isinstance(photo, str | os.PathLike):
+        return Path(os.path.expanduser(photo)).absolute()
+    return None
+
+
+def _check_limits(top: int | None, min_probability: float) -> None:
+    if top is not None and top < 1:
+        raise FaceSearchError(f"top must be at least 1, not {top}")
+    if not 0 <= min_probability <= 1:
+        raise FaceSearchError(f"the least probability must be from 0 to 1, not {min_probability}")

@@ -1,0 +1,79 @@
+"""FAISS proposes candidates, and exact Joint Bayesian scores decide."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sqlalchemy import Connection, select
+
+from facesearch.arrays import Floats
+from facesearch.context import Context, as_path
+from facesearch.errors import GalleryError
+from facesearch.model.scoring import MOST_POOLED
+from facesearch.results import Box, Match
+from indexer import catalogue, files
+from indexer.database import among, read_settings
+from indexer.schema import faces
+
+_FIRST_CANDIDATES = 256
+
+
+@dataclass(frozen=True)
+class Search:
+    """Searches one snapshot of the gallery."""
+
+    context: Context
+    connection: Connection
+    stored: int
+    shown: int
+
+    @classmethod
+    def open(cls, context: Context, connection: Connection) -> "Search":
+        stored = context.vectors.refresh(connection)
+        shown = stored - read_settings(connection).get("hidden_faces", 0)
+        if shown <= 0:
+            raise GalleryError(
+                f"the gallery in {context.database.folder} holds no faces; "
+                "add photos with `facesearch index DIR`"
+            )
+        return cls(context, connection, stored, shown)
+
+    def matches(self, signatures: Floats, top: int | None, min_probability: float) -> list[Match]:
+        """The matches of one person, given as (n, d) signatures of their faces."""
+        probe = self.context.model.bayesian.probe(signatures, min(len(signatures), MOST_POOLED))
+        count = max(_FIRST_CANDIDATES, 4 * min(top or 0, self.stored))
+        while True:
+            ids = self.context.vectors.search(probe, count)
+            matches, likely = self._judge(signatures, ids, top, min_probability)
+            # FAISS's order is approximate, so it is trusted only if its later half added nothing.
+            wanted = {m.face_id for m in matches} if len(matches) == top else likely
+            if count >= self.stored or wanted.isdisjoint(ids[count // 2 :].tolist()):
+                return matches
+            count *= 4
+
+    def _judge(
+        self, signatures: Floats, ids: Floats, top: int | None, min_probability: float
+    ) -> tuple[list[Match], set[int]]:
+        """The matches among these faces, and which of them are likely, with or without a file."""
+        query = select(faces.c.id, faces.c.signature, faces.c.photo_id, *catalogue.BOX)
+        rows = self.connection.execute(query.where(among(faces.c.id, ids))).all()
+        if not rows:
+            return [], set()
+        candidates = catalogue.unpack([row.signature for row in rows])
+        scores, chances = self.context.model.compare(signatures, candidates, self.shown)
+        likely = [n for n in np.argsort(-scores).tolist() if chances[n] >= min_probability]
+        matches: list[Match] = []
+        step = top or len(rows)
+        for start in range(0, len(likely), step):
+            chunk = likely[start : start + step]
+            places = files.locate(self.connection, (rows[n].photo_id for n in chunk))
+            for n in chunk:
+                face_id, _, photo_id, *box = rows[n]
+                score, chance = float(scores[n]), float(chances[n])
+                matches += [
+                    Match(as_path(at.path), Box(*box), score, chance, None, at.offline, face_id)
+                    for at in places.get(photo_id, [])
+                ]
+            if top and len(matches) >= top:
+                break
+        matches.sort(key=lambda match: (-match.score, match.offline, match.path))
+        return matches[:top], {rows[n].id for n in likely}

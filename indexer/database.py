@@ -1,0 +1,194 @@
+"""Opens a gallery's SQLite file: privately, at the newest revision, and never harming it."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import filelock
+from sqlalchemy import ColumnElement, Connection, create_engine, func, select
+from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.pool import QueuePool
+
+from indexer.errors import GalleryError
+from indexer.schema import REVISION, settings
+
+APPLICATION_ID = int.from_bytes(b"Face")
+# A wheel installs the revisions under a name that no other project's `migrations` can clash with.
+_TOP = Path(__file__).resolve().parent.parent
+_INSTALLED = _TOP / "facesearch-migrations"
+MIGRATIONS = _INSTALLED if _INSTALLED.is_dir() else _TOP / "migrations"
+_LARGEST_CHECKED = 256 << 20
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+
+
+class Database:
+    """Nothing is created or opened until the first transaction."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.file = folder / "gallery.sqlite"
+        self._engine = create_engine(
+            "sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1
+        )
+        self._writer = filelock.FileLock(folder / "writer.lock", mode=0o600)
+        self._current = False
+
+    def exists(self) -> bool:
+        return os.path.exists(self.file)
+
+    def create(self) -> None:
+        with self.explaining():
+            self.folder.mkdir(0o700, parents=True, exist_ok=True)
+            if not self.exists():
+                if not any(self.folder.iterdir()):
+                    self.folder.chmod(0o700)
+                self.file.touch(0o600)  # SQLite gives its journals the same mode
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """One snapshot, which a writer neither blocks nor changes."""
+        self._bring_up_to_date()
+        with self._transaction("BEGIN") as connection:
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        self._bring_up_to_date()
+        with self._transaction("BEGIN IMMEDIATE") as connection:
+            yield connection
+
+    @contextmanager
+    def exclusively(self) -> Iterator[None]:
+        """Hold the gallery for a job of many transactions. Readers go on."""
+        self._bring_up_to_date()
+        with self.explaining():
+            try:
+                self._writer.acquire(timeout=2)
+            except filelock.Timeout:
+                raise GalleryError(
+                    f"another facesearch is changing the gallery in {self.folder}; "
+                    "try again when it has finished"
+                ) from None
+        try:
+            if self._writer.lock_counter == 1:
+                self._check()
+            yield
+        finally:
+            self._writer.release()
+
+    def scrub(self) -> None:
+        """Leave no byte of a deleted row in the file or its journal."""
+        with self.explaining(), self._engine.connect() as connection:
+            connection.exec_driver_sql("VACUUM")
+            if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                raise GalleryError(
+                    "another program is reading the gallery, so erased data may remain in its "
+                    "journal; close it and run `facesearch prune`"
+                )
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Turn a fault of the gallery's files into one clear line."""
+        try:
+            yield
+        except DBAPIError as error:
+            code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
+            if code in _DAMAGED:
+                raise self._damaged(error.orig) from error
+            raise GalleryError(f"cannot use {self.file}: {error.orig}") from error
+        except OSError as error:
+            raise GalleryError(
+                f"cannot use {error.filename or self.folder}: {error.strerror}"
+            ) from error
+
+    def _damaged(self, cause: object) -> GalleryError:
+        return GalleryError(
+            f"{self.file} is damaged ({cause}) and was left as it is; "
+            "restore it from a backup, or move it away and index again"
+        )
+
+    def _connect(self) -> sqlite3.Connection:
+        address = f"{self.file.as_uri()}?mode=rw"
+        connection = sqlite3.connect(
+            address, timeout=30, isolation_level=None, check_same_thread=False, uri=True
+        )
+        connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL")
+        return connection
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Connection]:
+        # Left to itself, the driver would run schema changes and reads outside any transaction.
+        with self.explaining(), self._engine.connect() as connection:
+            connection.exec_driver_sql(begin)
+            yield connection
+            connection.commit()
+
+    def _check(self) -> None:
+        """Look for damage before writing, where that is quick."""
+        with self._transaction("BEGIN") as connection:
+            if self.file.stat().st_size <= _LARGEST_CHECKED:
+                verdict = connection.exec_driver_sql("PRAGMA quick_check(1)").scalar_one()
+                if verdict != "ok":
+                    raise self._damaged(verdict.splitlines()[-1])
+
+    def _bring_up_to_date(self) -> None:
+        if self._current:
+            return
+        if not self.exists():
+            raise GalleryError(
+                f"the gallery in {self.folder} is empty; add photos with `facesearch index DIR`"
+            )
+        if self._revision() != REVISION:
+            self._check()
+            with self.explaining(), self._engine.connect() as connection:
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+            with self._transaction("BEGIN IMMEDIATE") as connection:
+                migrate(connection, REVISION)
+        self._current = True
+
+    def _revision(self) -> str | None:
+        with self._transaction("BEGIN") as connection:
+            ask = connection.exec_driver_sql
+            if not ask("SELECT count(*) FROM sqlite_master").scalar():
+                return None
+            if ask("PRAGMA application_id").scalar() != APPLICATION_ID:
+                raise GalleryError(f"{self.file} is not a facesearch gallery")
+            revision = str(ask("SELECT version_num FROM alembic_version").scalar())
+        if revision > REVISION or not revision.isdigit():
+            raise GalleryError(
+                f"{self.file} is from a newer release and was left as it is; upgrade facesearch"
+            )
+        return revision
+
+
+def migrate(connection: Connection, revision: str) -> None:
+    """Apply the revisions up to this one, inside the connection's transaction."""
+    from alembic import command, config  # slow to import, and seldom needed
+
+    options = config.Config(attributes={"connection": connection})
+    options.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(options, revision)
+    connection.exec_driver_sql(f"PRAGMA application_id = {APPLICATION_ID}")
+
+
+def among(column: ColumnElement[Any], ids: Iterable[int]) -> ColumnElement[bool]:
+    """`column IN ids`, with no limit on how many."""
+    listed = func.json_each(json.dumps([int(i) for i in ids])).table_valued("value")
+    return column.in_(select(listed.c.value))
+
+
+def read_settings(connection: Connection) -> dict[str, Any]:
+    return {row.key: json.loads(row.value) for row in connection.execute(select(settings))}
+
+
+def write_settings(connection: Connection, **values: object) -> None:
+    rows = [{"key": key, "value": json.dumps(value)} for key, value in values.items()]
+    connection.execute(insert(settings).prefix_with("OR REPLACE"), rows)

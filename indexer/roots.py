@@ -1,0 +1,103 @@
+"""The folders that a gallery follows."""
+
+import glob
+import os
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, delete, exists, func, select
+from sqlalchemy.dialects.sqlite import insert
+
+from indexer.errors import GalleryError
+from indexer.schema import State, files, roots
+from indexer.walk import SEPARATOR, is_offline
+
+
+@dataclass(frozen=True)
+class Root:
+    path: bytes
+    given: bool
+    excludes: list[str]
+    seen: float
+
+
+def end_of(folder: bytes) -> bytes:
+    """The first path that sorts after everything in a folder."""
+    return folder[:-1] + bytes([folder[-1] + 1])
+
+
+def inside(folder: bytes, path: ColumnElement[Any] = files.c.path) -> ColumnElement[bool]:
+    return (path >= folder) & (path < end_of(folder))
+
+
+def list_roots(connection: Connection) -> list[Root]:
+    return [Root(*row) for row in connection.execute(select(roots).order_by(roots.c.path))]
+
+
+def offline_folders(connection: Connection) -> tuple[bytes, ...]:
+    return tuple(root.path for root in list_roots(connection) if is_offline(root.path))
+
+
+def add_root(connection: Connection, folder: bytes, excludes: Sequence[str], reset: bool) -> None:
+    """Follow a folder. Its excludes add up from run to run, unless `reset`."""
+    earlier = connection.scalar(select(roots.c.excludes).where(roots.c.path == folder))
+    values = {"given": True, "excludes": sorted({*excludes, *([] if reset else earlier or [])})}
+    row = insert(roots).values(path=folder, seen=time.time(), **values)
+    connection.execute(row.on_conflict_do_update(index_elements=["path"], set_=values))
+
+
+def mark_seen(connection: Connection, folders: Sequence[bytes]) -> None:
+    """Note that these roots, or drives below them, are online now."""
+    row = insert(roots).values(given=False, excludes=[], seen=time.time())
+    row = row.on_conflict_do_update(index_elements=["path"], set_={"seen": row.excluded.seen})
+    connection.execute(row, [{"path": folder} for folder in folders])
+
+
+def drop_folder(connection: Connection, folder: bytes) -> None:
+    """Stop following a folder, and keep it out of any root that holds it."""
+    related = [r for r in list_roots(connection) if r.path.startswith(folder)]
+    above = [
+        r
+        for r in list_roots(connection)
+        if r.given and r.path != folder and folder.startswith(r.path)
+    ]
+    if not related and not ((above and os.path.isdir(folder)) or holds_files(connection, folder)):
+        raise GalleryError(f"{os.fsdecode(folder.rstrip(SEPARATOR))} is not in the gallery")
+    for root in above:
+        add_root(connection, root.path, [glob.escape(os.fsdecode(folder[:-1]))], reset=False)
+    connection.execute(delete(roots).where(inside(folder, roots.c.path)))
+    connection.execute(delete(files).where(inside(folder)))
+
+
+def holds_files(connection: Connection, folder: bytes) -> bool:
+    return bool(connection.scalar(select(exists().where(inside(folder)))))
+
+
+def follow_moved_roots(connection: Connection) -> int:
+    """Let go of the paths in offline folders that have moved. Returns how many.
+
+    A folder has moved if most of its photos appeared elsewhere after it went offline. The rest
+    of its photos stay, and so do those of an unplugged drive that merely has copies elsewhere.
+    """
+    moved, other = 0, files.alias()
+    for root in list_roots(connection):
+        if not is_offline(root.path):
+            continue
+        held = inside(root.path) & files.c.photo_id.is_not(None)
+        reappeared = exists().where(
+            other.c.photo_id == files.c.photo_id,
+            other.c.state == State.PRESENT,
+            other.c.found > root.seen,
+            ~inside(root.path, other.c.path),
+        )
+        counts = select(func.count(), func.count().filter(reappeared)).where(held)
+        total, elsewhere = connection.execute(counts.where(files.c.state < State.LOST)).one()
+        if 2 * elsewhere > total:
+            moved += elsewhere
+            gone = reappeared | files.c.photo_id.is_(None)
+            connection.execute(delete(files).where(inside(root.path), gone))
+        if elsewhere == total and (total or not root.given):
+            connection.execute(delete(roots).where(roots.c.path == root.path))
+    return moved

@@ -1,0 +1,72 @@
+"""Compares a root on disk with the catalogue, a page at a time, and marks what differs."""
+
+import time
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from sqlalchemy import Connection, bindparam, delete, update
+from sqlalchemy.dialects.sqlite import insert
+
+from indexer.database import Database
+from indexer.roots import Root, end_of, mark_seen
+from indexer.schema import State, files
+from indexer.walk import Entry, Walk, folder_key, is_offline
+
+PAGE = 4096
+_ROWS = (
+    "SELECT path, size, modified, changed, state FROM files "
+    f"WHERE path >= ? AND path < ? ORDER BY path LIMIT {PAGE}"
+)
+_THIS_FILE = files.c.path == bindparam("which")
+
+
+def scan(database: Database, root: Root, every_root: Sequence[Root]) -> Iterator[int]:
+    """Mark new and changed files pending, and absent ones lost. Yields counts of files seen."""
+    if is_offline(root.path):
+        return
+    others = [other for other in every_root if other.path != root.path]
+    below = [other for other in others if other.path.startswith(root.path)]
+    spared = [other.path for other in below if other.given or is_offline(other.path)]
+    elsewhere = {folder_key(database.folder), *(other.path for other in others if other.given)}
+    walk = Walk(root.path, root.excludes, elsewhere)
+    entries, start = iter(walk), root.path
+    while start < end_of(root.path):
+        page = {entry[0]: entry for entry in islice(entries, PAGE)}
+        seen = len(page)
+        end = next(reversed(page)) + b"\0" if seen == PAGE else end_of(root.path)
+        with database.write() as connection:
+            _compare(connection, page, start, end, (*spared, *walk.unlisted))
+            mark_seen(connection, [root.path, *walk.drives])
+        start = end
+        yield seen
+
+
+def _compare(
+    connection: Connection,
+    page: dict[bytes, Entry],
+    start: bytes,
+    end: bytes,
+    spared: tuple[bytes, ...],
+) -> None:
+    """Reconcile the rows from `start` up to `end` with the files that are on disk there."""
+    while rows := connection.exec_driver_sql(_ROWS, (start, end)).all():
+        changes: dict[State, list[bytes]] = {state: [] for state in State}
+        for path, size, modified, changed, state in rows:
+            entry = page.pop(path, None)
+            if entry == (path, size, modified, changed):
+                if state:
+                    changes[State.PRESENT].append(path)
+            elif entry:
+                changes[State.PENDING].append(path)
+            elif state < State.LOST and not (path.startswith(spared) and path not in spared):
+                changes[State.LOST].append(path)
+        for state, paths in changes.items():
+            if which := [{"which": path} for path in paths]:
+                connection.execute(update(files).where(_THIS_FILE).values(state=state), which)
+                if state == State.LOST:
+                    unneeded = delete(files).where(_THIS_FILE, files.c.photo_id.is_(None))
+                    connection.execute(unneeded, which)
+        start = rows[-1][0] + b"\0"
+    if page:
+        new = insert(files).values(state=State.PENDING, found=time.time())
+        connection.execute(new, [{"path": path} for path in page])

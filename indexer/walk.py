@@ -1,0 +1,116 @@
+"""Lists the files below a folder in the order of their paths' bytes, as the catalogue does."""
+
+import fnmatch
+import os
+import re
+import stat
+from collections.abc import Collection, Iterator, Sequence
+from typing import TypeAlias
+
+Stamp: TypeAlias = tuple[int, float, float]
+"""Size, modification time and change time. The last gives away an edit that kept the others."""
+Entry: TypeAlias = tuple[bytes, int, float, float]
+"""A path and its stamp."""
+
+SEPARATOR = os.fsencode(os.sep)
+_UNREADABLE = (-1, 0.0, 0.0)
+_SYSTEM_NAMES = frozenset(
+    b"@eadir|@recycle|@recently-snapshot|@__thumb|#recycle|#snapshot|$recycle.bin|recycler|"
+    b"lost+found|system volume information|__macosx|thumbs.db|desktop.ini|trash".split(b"|")
+)
+_PREVIEW_FOLDERS = (b".lrdata",)
+
+
+def stamp_of(status: os.stat_result) -> Stamp:
+    return status.st_size, status.st_mtime, status.st_ctime
+
+
+def folder_key(folder: str | bytes | os.PathLike[str]) -> bytes:
+    """A folder's real path with a separator at its end: the prefix of everything in it."""
+    return os.path.join(os.fsencode(os.path.realpath(folder)), b"")
+
+
+def is_hidden(name: bytes) -> bool:
+    return name[0] == ord(".") or name.lower() in _SYSTEM_NAMES
+
+
+def is_offline(folder: bytes) -> bool:
+    """Whether a folder is absent, unreadable or empty, as the place of an unplugged drive is."""
+    try:
+        with os.scandir(folder) as entries:
+            return all(is_hidden(entry.name) for entry in entries)
+    except OSError:
+        return True
+
+
+class Walk:
+    """The regular files of one root. What cannot be examined is listed with a size of −1."""
+
+    def __init__(self, root: bytes, excludes: Sequence[str], elsewhere: Collection[bytes]) -> None:
+        """`elsewhere` are folders that this walk must leave to others."""
+        self.unlisted: list[bytes] = []
+        self.drives: list[bytes] = []  # mount points, and links to folders
+        self._root = root
+        self._elsewhere = elsewhere
+        self._covered = [root, *elsewhere]
+        self._excluded = _matcher(root, excludes) if excludes else None
+
+    def __iter__(self) -> Iterator[Entry]:
+        levels = [self._list(self._root)]
+        while levels:
+            for entry in levels[-1]:
+                if isinstance(entry, bytes):
+                    levels.append(self._list(entry))
+                    break
+                yield entry
+            else:
+                levels.pop()
+
+    def _list(self, folder: bytes) -> Iterator[Entry | bytes]:
+        found: dict[bytes, Entry | bytes] = {}
+        try:
+            device = os.stat(folder).st_dev
+            with os.scandir(folder) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name)
+        except OSError:
+            self.unlisted.append(folder)
+            return iter([(folder, *_UNREADABLE)])
+        for entry in entries:
+            path = entry.path
+            if is_hidden(entry.name) or (self._excluded and self._excluded.match(path)):
+                continue
+            try:
+                status = entry.stat()
+            except OSError:
+                self.unlisted.append(path + SEPARATOR)
+                found[path] = (path, *_UNREADABLE)
+                continue
+            if stat.S_ISREG(status.st_mode):
+                found[path] = (path, status.st_size, status.st_mtime, status.st_ctime)
+            elif stat.S_ISDIR(status.st_mode) and self._enters(entry, folder):
+                found[path + SEPARATOR] = path + SEPARATOR
+                if entry.is_symlink() or status.st_dev not in (device, 0):
+                    self.drives.append(path + SEPARATOR)
+        return map(found.__getitem__, sorted(found))
+
+    def _enters(self, entry: os.DirEntry[bytes], parent: bytes) -> bool:
+        if entry.path + SEPARATOR in self._elsewhere or entry.name.endswith(_PREVIEW_FOLDERS):
+            return False
+        if not entry.is_symlink():
+            return True
+        target = folder_key(entry.path)
+        loops = folder_key(parent).startswith(target) or self._root.startswith(target)
+        if loops or target.startswith(tuple(self._covered)):
+            return False
+        self._covered.append(target)
+        return True
+
+
+def _matcher(root: bytes, globs: Sequence[str]) -> re.Pattern[bytes]:
+    """A glob matches the end of a path below the root, or the whole path if it is absolute."""
+    below = re.escape(os.fsdecode(root)) + f"(?s:.*{re.escape(os.sep)})?"
+    patterns = []
+    for glob in map(os.path.normpath, globs):
+        glob = glob.removeprefix(f"**{os.sep}")
+        patterns.append(("" if os.path.isabs(glob) else below) + fnmatch.translate(glob))
+    return re.compile(os.fsencode("|".join(patterns)))

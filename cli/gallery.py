@@ -24,6 +24,9 @@ def index(
     reset_excludes: Annotated[
         bool, Option("--reset-excludes", help="Drop the globs given in earlier runs.")
     ] = False,
+    names_from_folders: Annotated[
+        bool, Option("--names-from-folders", help="Take each subfolder's name as a person's.")
+    ] = False,
     db: Db = None,
     model: Model = None,
     device: Device = Devices.auto,
@@ -34,7 +37,12 @@ def index(
     Example: facesearch index ~/Pictures --exclude Screenshots
     """
     with open_gallery(db, model, device) as gallery:
-        report = gallery.index(*folders or (), exclude=exclude or (), reset_excludes=reset_excludes)
+        report = gallery.index(
+            *folders or (),
+            exclude=exclude or (),
+            reset_excludes=reset_excludes,
+            names_from_folders=names_from_folders,
+        )
     for folder in report.offline:
         warn(f"{folder} is absent or empty; any photos indexed there stay, marked offline")
     if report.skipped:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from cli import gallery, models, search
+from cli import gallery, models, people, search
 from cli.output import warn
 from facesearch import FaceSearchError
 
@@ -22,12 +22,14 @@ for command in (
     gallery.index,
     search.query,
     search.verify,
+    people.find,
     gallery.status,
     gallery.prune,
     gallery.remove,
     models.evaluate,
 ):
     app.command()(command)
+app.add_typer(people.app, name="people")
 app.add_typer(models.train, name="train")
 
 

@@ -39,6 +39,9 @@ Json = Annotated[bool, Option("--json", help="Print JSON Lines.")]
 Html = Annotated[
     Path | None, Option(metavar="FILE", help="Also write a self-contained page of pictures.")
 ]
+Face = Annotated[
+    int | None, Option(metavar="N", help="Only this face, counted from 1 at the left.")
+]
 MinProbability = Annotated[
     float, Option(metavar="P", help="How likely a face must be to count as a match.")
 ]

@@ -72,3 +72,7 @@ def progress_bar() -> Iterator[Callable[[str, int, int | None], None]]:
             bars().update(bars().task_ids[0], completed=done, total=total)
 
         yield report
+
+
+def show_box(box: Sequence[int]) -> str:
+    return "{2}x{3}+{0}+{1}".format(*box)

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from cli.options import Db, Device, Devices, Html, Json, MinProbability, Model, open_gallery
-from cli.output import print_json, print_table, say, warn
+from cli.options import Db, Device, Devices, Face, Html, Json, MinProbability, Model, open_gallery
+from cli.output import print_json, print_table, say, show_box, warn
 from facesearch import PhotoError, defaults
 from facesearch.text import count, percent
 
 if TYPE_CHECKING:
-    from facesearch.results import Box, Result
+    from facesearch.results import Result
 
 
 def query(
@@ -22,9 +22,10 @@ def query(
         int | None, Option(metavar="K", help="At most this many matches. By default, all.")
     ] = None,
     min_probability: MinProbability = defaults.MIN_PROBABILITY,
-    face: Annotated[
-        int | None, Option(metavar="N", help="Only this face, counted from 1 at the left.")
-    ] = None,
+    face: Face = None,
+    same_person: Annotated[
+        bool, Option("--same-person", help="Pool the photos, all of one person, into one query.")
+    ] = False,
     html: Html = None,
     db: Db = None,
     model: Model = None,
@@ -37,7 +38,11 @@ def query(
     """
     results, failed = [], False
     with open_gallery(db, model, device) as gallery:
-        for photo in photos:
+        if same_person:
+            results = [
+                gallery.query_person(photos, top=top, min_probability=min_probability, face=face)
+            ]
+        for photo in () if same_person else photos:
             try:
                 results += gallery.query(photo, top=top, min_probability=min_probability, face=face)
             except PhotoError as error:
@@ -50,19 +55,16 @@ def query(
     raise Exit(2 if failed else 0 if any(result.matches for result in results) else 1)
 
 
-def show_box(box: Box) -> str:
-    return f"{box.width}x{box.height}+{box.x}+{box.y}"
-
-
 def _print_result(result: Result) -> None:
     found = count(len(result.matches), "match", "matches") if result.matches else "no match"
-    say(f"{result.query}, face {result.face} at {show_box(result.box)}: {found}")
+    who = result.person or "unknown"
+    say(f"{result.query}, face {result.face} at {show_box(result.box)} ({who}): {found}")
     rows = [
         (
             percent(m.probability),
             f"{m.score:.1f}",
             show_box(m.box),
-            f"{m.path}{' (offline)' * m.offline}",
+            f"{m.path}{f' ({m.person})' if m.person else ''}{' (offline)' * m.offline}",
         )
         for m in result.matches
     ]

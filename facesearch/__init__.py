@@ -2,12 +2,27 @@
 
 from typing import TYPE_CHECKING
 
-from facesearch.errors import FaceSearchError, GalleryError, ModelError, NoFaceError, PhotoError
+from facesearch.errors import (
+    FaceSearchError,
+    GalleryError,
+    ModelError,
+    NoFaceError,
+    PersonError,
+    PhotoError,
+)
 
 if TYPE_CHECKING:
     from facesearch.gallery import Gallery
 
-__all__ = ["FaceSearchError", "Gallery", "GalleryError", "ModelError", "NoFaceError", "PhotoError"]
+__all__ = [
+    "FaceSearchError",
+    "Gallery",
+    "GalleryError",
+    "ModelError",
+    "NoFaceError",
+    "PersonError",
+    "PhotoError",
+]
 
 
 def __getattr__(name: str) -> "type[Gallery]":

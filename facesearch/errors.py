@@ -2,7 +2,14 @@
 
 from indexer.errors import FaceSearchError, GalleryError
 
-__all__ = ["FaceSearchError", "GalleryError", "ModelError", "NoFaceError", "PhotoError"]
+__all__ = [
+    "FaceSearchError",
+    "GalleryError",
+    "ModelError",
+    "NoFaceError",
+    "PersonError",
+    "PhotoError",
+]
 
 
 class PhotoError(FaceSearchError):
@@ -20,3 +27,7 @@ class NoFaceError(PhotoError):
 
 class ModelError(FaceSearchError):
     """A model folder cannot be loaded, or cannot run on the device asked for."""
+
+
+class PersonError(FaceSearchError):
+    """A person, a name or a face id is unknown or cannot be used."""

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Self, TypeAlias
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
 import platformdirs
@@ -15,9 +16,12 @@ from facesearch.context import Context, Progress, silent
 from facesearch.errors import FaceSearchError, NoFaceError
 from facesearch.model.scoring import probability
 from facesearch.results import Erased, IndexReport, Result, Status, Verdict
-from facesearch.search import Search
+from facesearch.search import Search, recurring
 from facesearch.vision.decode import Source, describe
 from indexer.records import Face
+
+if TYPE_CHECKING:
+    from facesearch.people.api import People
 
 Folder: TypeAlias = str | os.PathLike[str]
 
@@ -56,12 +60,27 @@ class Gallery:
     def close(self) -> None:
         self.context.database.close()
 
+    @cached_property
+    def people(self) -> People:
+        """Lists, names, corrects and forgets people."""
+        from facesearch.people.api import People
+
+        return People(self.context, self.query)
+
     def index(
-        self, *folders: Folder, exclude: Sequence[str] = (), reset_excludes: bool = False
+        self,
+        *folders: Folder,
+        exclude: Sequence[str] = (),
+        reset_excludes: bool = False,
+        names_from_folders: bool = False,
     ) -> IndexReport:
-        """Add or refresh folders. With none, refresh all that the gallery knows."""
+        """Add or refresh folders. With none, refresh all that the gallery knows.
+
+        With `names_from_folders`, each subfolder is a person's. It and `exclude` are remembered.
+        """
         globs = [exclude] if isinstance(exclude, str) else exclude
-        return upkeep.index(self.context, [_absolute(f) for f in folders], globs, reset_excludes)
+        paths = [_absolute(folder) for folder in folders]
+        return upkeep.index(self.context, paths, globs, reset_excludes, names_from_folders)
 
     def query(
         self,
@@ -72,20 +91,45 @@ class Gallery:
         face: int | None = None,
     ) -> list[Result]:
         """The matches of each face of a photo from left to right, or of face number `face`."""
-        _check_limits(top, min_probability)
-        top = top or (None if min_probability else defaults.NEAREST)
+        top = _check_limits(top, min_probability)
         with self.context.signatures() as connection:
             search = Search.open(self.context, connection)
             return [
                 Result(
-                    _name(photo),
-                    number,
-                    found.box,
-                    None,
-                    search.matches(found.signature[None], top, min_probability),
+                    _name(photo), n, one.box, *search.ask(one.signature[None], top, min_probability)
                 )
-                for number, found in self._faces(photo, face).items()
+                for n, one in self._faces(photo, face).items()
             ]
+
+    def query_person(
+        self,
+        photos: Sequence[Source],
+        *,
+        top: int | None = None,
+        min_probability: float = defaults.MIN_PROBABILITY,
+        face: int | None = None,
+    ) -> Result:
+        """One stronger query from several photos of a person.
+
+        Each photo gives the face that recurs in the others, or that is most like face number
+        `face` of the first.
+        """
+        top = _check_limits(top, min_probability)
+        if not len(photos):
+            raise FaceSearchError("give at least one photo")
+        with self.context.signatures() as connection:
+            search = Search.open(self.context, connection)
+            found = [self._faces(photo, None if n else face) for n, photo in enumerate(photos)]
+            numbers = recurring(found)
+            pooled = np.stack([faces[n].signature for faces, n in zip(found, numbers, strict=True)])
+            box = found[0][numbers[0]].box
+            return Result(
+                _name(photos[0]), numbers[0], box, *search.ask(pooled, top, min_probability)
+            )
+
+    def find(self, *names: int | str) -> list[Path]:
+        """The photos that show all of these people."""
+        return self.people.find(*names)
 
     def verify(
         self, a: Source, b: Source, *, min_probability: float = defaults.MIN_PROBABILITY
@@ -93,11 +137,9 @@ class Gallery:
         """Whether someone is in both photos. Needs no gallery."""
         _check_limits(None, min_probability)
         ours, theirs = (list(self._faces(photo).values()) for photo in (a, b))
-        model = self.context.model
         x, y = (np.stack([face.signature for face in faces]) for faces in (ours, theirs))
-        scores = model.bayesian.scores(x, y)
-        crowded = (model.crowding(x)[:, None] + model.crowding(y)) / 2
-        chances = probability(model.calibration.evidence(scores, crowded), scores.size)
+        scores, evidence = self.context.model.compare_all(x, y)
+        chances = probability(evidence, scores.size)
         best = np.unravel_index(chances.argmax(), scores.shape)
         boxes = ours[best[0]].box, theirs[best[1]].box
         chance = float(chances[best])
@@ -143,8 +185,10 @@ def _name(photo: Source) -> Path | None:
     return None
 
 
-def _check_limits(top: int | None, min_probability: float) -> None:
+def _check_limits(top: int | None, min_probability: float) -> int | None:
+    """Returns the most matches to give."""
     if top is not None and top < 1:
         raise FaceSearchError(f"top must be at least 1, not {top}")
     if not 0 <= min_probability <= 1:
         raise FaceSearchError(f"the least probability must be from 0 to 1, not {min_probability}")
+    return top or (None if min_probability else defaults.NEAREST)

@@ -82,3 +82,50 @@ class Erased:
 
     files: int
     photos: int
+
+
+@dataclass(frozen=True)
+class Appearance:
+    """A face at one path. Identical copies of a photo share the face's id."""
+
+    id: int
+    path: Path
+    box: Box
+    confirmed: bool  # by the user, a folder's name or XMP, and not only by grouping
+    offline: bool
+
+
+@dataclass(frozen=True)
+class Person:
+    id: int
+    name: str | None
+    photos: int  # copies count once
+    faces: list[Appearance]
+
+
+@dataclass(frozen=True)
+class Identity:
+    id: int
+    name: str | None
+
+
+@dataclass(frozen=True)
+class SamePerson:
+    people: tuple[Identity, Identity]
+    probability: float
+    kind: str = "same person"
+
+
+@dataclass(frozen=True)
+class Misfiled:
+    face: Appearance
+    filed_under: Identity
+    looks_like: Identity | None
+    probability: float
+    kind: str = "misfiled"
+
+
+@dataclass(frozen=True)
+class Exported:
+    sidecars: int
+    skipped: list[Skipped]

@@ -1,5 +1,6 @@
 """FAISS proposes candidates, and exact Joint Bayesian scores decide."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,13 +9,16 @@ from sqlalchemy import Connection, select
 from facesearch.arrays import Floats
 from facesearch.context import Context, as_path
 from facesearch.errors import GalleryError
-from facesearch.model.scoring import MOST_POOLED
+from facesearch.model.scoring import MOST_POOLED, probability
+from facesearch.people.identify import identify
 from facesearch.results import Box, Match
-from indexer import catalogue, files
+from indexer import catalogue, files, people
 from indexer.database import among, read_settings
+from indexer.records import Face
 from indexer.schema import faces
 
 _FIRST_CANDIDATES = 256
+_RIVALS = 16  # the nearest faces, whose people are considered for the name
 
 
 @dataclass(frozen=True)
@@ -37,9 +41,12 @@ class Search:
             )
         return cls(context, connection, stored, shown)
 
-    def matches(self, signatures: Floats, top: int | None, min_probability: float) -> list[Match]:
-        """The matches of one person, given as (n, d) signatures of their faces."""
-        probe = self.context.model.bayesian.probe(signatures, min(len(signatures), MOST_POOLED))
+    def ask(
+        self, signatures: Floats, top: int | None, min_probability: float
+    ) -> tuple[str | None, list[Match]]:
+        """The name and the matches of one person, given as (n, d) signatures of their faces."""
+        model = self.context.model
+        probe = model.bayesian.probe(signatures, min(len(signatures), MOST_POOLED))
         count = max(_FIRST_CANDIDATES, 4 * min(top or 0, self.stored))
         while True:
             ids = self.context.vectors.search(probe, count)
@@ -47,7 +54,7 @@ class Search:
             # FAISS's order is approximate, so it is trusted only if its later half added nothing.
             wanted = {m.face_id for m in matches} if len(matches) == top else likely
             if count >= self.stored or wanted.isdisjoint(ids[count // 2 :].tolist()):
-                return matches
+                return identify(model, self.connection, signatures, ids[:_RIVALS]), matches
             count *= 4
 
     def _judge(
@@ -59,21 +66,33 @@ class Search:
         if not rows:
             return [], set()
         candidates = catalogue.unpack([row.signature for row in rows])
-        scores, chances = self.context.model.compare(signatures, candidates, self.shown)
+        scores, evidence = self.context.model.compare(signatures, candidates)
+        chances = probability(evidence, self.shown)
         likely = [n for n in np.argsort(-scores).tolist() if chances[n] >= min_probability]
         matches: list[Match] = []
         step = top or len(rows)
         for start in range(0, len(likely), step):
             chunk = likely[start : start + step]
             places = files.locate(self.connection, (rows[n].photo_id for n in chunk))
+            known = people.people_of(self.connection, (rows[n].id for n in chunk))
             for n in chunk:
                 face_id, _, photo_id, *box = rows[n]
                 score, chance = float(scores[n]), float(chances[n])
+                _, name = known.get(face_id, (None, None))
                 matches += [
-                    Match(as_path(at.path), Box(*box), score, chance, None, at.offline, face_id)
+                    Match(as_path(at.path), Box(*box), score, chance, name, at.offline, face_id)
                     for at in places.get(photo_id, [])
                 ]
             if top and len(matches) >= top:
                 break
         matches.sort(key=lambda match: (-match.score, match.offline, match.path))
         return matches[:top], {rows[n].id for n in likely}
+
+
+def recurring(photos: Sequence[Mapping[int, Face]]) -> list[int]:
+    """The number of one face in each photo, chosen so that they are most alike."""
+    signatures = [np.stack([face.signature for face in faces.values()]) for faces in photos]
+    cosines = [signatures[0] @ others.T for others in signatures]
+    sizes = np.array([face.box.width for face in photos[0].values()])
+    anchor = (sum(each.max(1) for each in cosines) + 0.01 * sizes / sizes.max()).argmax()
+    return [list(faces)[each[anchor].argmax()] for faces, each in zip(photos, cosines, strict=True)]

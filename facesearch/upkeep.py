@@ -9,13 +9,17 @@ from sqlalchemy import Connection, delete, func, select
 from facesearch.context import Context, as_path
 from facesearch.errors import FaceSearchError, GalleryError
 from facesearch.results import Erased, Folder, IndexReport, Skipped, Status
-from indexer import catalogue, files, roots, schema
+from indexer import catalogue, files, people, roots, schema
 from indexer.database import read_settings
 from indexer.walk import folder_key, is_offline
 
 
 def index(
-    context: Context, folders: Sequence[Path], excludes: Sequence[str], reset_excludes: bool
+    context: Context,
+    folders: Sequence[Path],
+    excludes: Sequence[str],
+    reset_excludes: bool,
+    names_from_folders: bool,
 ) -> IndexReport:
     from facesearch.indexing import refresh
 
@@ -29,12 +33,16 @@ def index(
     chosen = [folder_key(folder) for folder in folders] or known
     if not chosen:
         raise GalleryError("the gallery has no folders; add one with `facesearch index DIR`")
+    if names_from_folders and not folders:
+        raise FaceSearchError("say which folder holds a subfolder for each person")
     _ = context.model  # a bad model must not leave a new gallery behind
     database.create()
     with database.exclusively():
         with database.write() as connection:
             for root in chosen:
                 roots.add_root(connection, root, list(filter(None, excludes)), reset_excludes)
+                if names_from_folders:
+                    roots.take_names_from(connection, root)
         return refresh(context, chosen)
 
 
@@ -74,6 +82,7 @@ def prune(context: Context) -> Erased:
             gone = connection.execute(delete(schema.files).where(~files.ON_DISK)).rowcount
             homeless = catalogue.homeless_photos(connection)
             catalogue.erase_photos(connection, homeless)
+            people.drop_empty(connection)
         scrub(context)
     return Erased(gone, len(homeless))
 
@@ -86,6 +95,7 @@ def remove(context: Context, folder: Path) -> Erased:
             photos = [i for i in catalogue.homeless_photos(connection) if i not in spared]
             catalogue.erase_photos(connection, photos)
             catalogue.count_hidden(connection)
+            people.drop_empty(connection)
             erased = Erased(before - _rows(connection), len(photos))
         scrub(context)
     return erased

@@ -43,9 +43,10 @@ def add_photos(connection: Connection, new: Mapping[bytes, Photo]) -> dict[bytes
     rows: dict[Table, list[dict[str, Any]]] = {photos: [], faces: [], crops: []}
     face_id = last_id(connection, faces)
     for digest, photo in new.items():
-        rows[photos].append(
-            {"id": ids[digest], "digest": digest, "width": photo.width, "height": photo.height}
-        )
+        values = {
+            key: getattr(photo, key) for key in ("width", "height", "orientation", "fingerprint")
+        }
+        rows[photos].append({"id": ids[digest], "digest": digest, **values})
         for face in photo.faces:
             face_id += 1
             rows[crops].append({"face_id": face_id, "jpeg": face.crop})
@@ -54,14 +55,14 @@ def add_photos(connection: Connection, new: Mapping[bytes, Photo]) -> dict[bytes
                     "id": face_id,
                     "photo_id": ids[digest],
                     **face.box._asdict(),
-                    "confidence": face.confidence,
+                    "quality": face.quality,
                     "landmarks": face.landmarks.astype("<f4").tobytes(),
                     "signature": pack(face.signature),
                 }
             )
-    for table, values in rows.items():
-        if values:
-            connection.execute(insert(table), values)
+    for table, added in rows.items():
+        if added:
+            connection.execute(insert(table), added)
     return ids
 
 

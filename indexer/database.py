@@ -14,7 +14,7 @@ from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import QueuePool
 
-from indexer.errors import GalleryError
+from indexer.errors import BusyError, GalleryError
 from indexer.schema import REVISION, settings
 
 APPLICATION_ID = int.from_bytes(b"Face")
@@ -66,14 +66,14 @@ class Database:
             yield connection
 
     @contextmanager
-    def exclusively(self) -> Iterator[None]:
+    def exclusively(self, patience: float = 2.0) -> Iterator[None]:
         """Hold the gallery for a job of many transactions. Readers go on."""
         self._bring_up_to_date()
         with self.explaining():
             try:
-                self._writer.acquire(timeout=2)
+                self._writer.acquire(timeout=patience)
             except filelock.Timeout:
-                raise GalleryError(
+                raise BusyError(
                     f"another facesearch is changing the gallery in {self.folder}; "
                     "try again when it has finished"
                 ) from None

@@ -7,3 +7,7 @@ class FaceSearchError(Exception):
 
 class GalleryError(FaceSearchError):
     """The gallery is empty, busy, damaged, too new, or cannot be written."""
+
+
+class BusyError(GalleryError):
+    """Another writer holds the gallery."""

@@ -4,9 +4,20 @@ import os
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import blake3
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, func, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    bindparam,
+    delete,
+    exists,
+    func,
+    select,
+    update,
+)
 
 from indexer.database import Database, among
 from indexer.roots import end_of, inside, offline_folders
@@ -108,6 +119,14 @@ def settle_lost(connection: Connection) -> int:
     """Files that have not turned up by the end of a run are missing. Returns how many."""
     lost = update(files).where(files.c.state == State.LOST)
     return connection.execute(lost.values(state=State.MISSING)).rowcount
+
+
+def photos_beside(connection: Connection, sidecar: bytes) -> list[Row[Any]]:
+    """The path, id, size and orientation of each photo that `a.jpg.xmp` or `a.xmp` describes."""
+    stem = os.path.splitext(sidecar)[0]
+    query = select(files.c.path, photos.c.id, photos.c.width, photos.c.height, photos.c.orientation)
+    near = query.join(photos).where(files.c.path >= stem, files.c.path < stem + b"/", ON_DISK)
+    return [r for r in connection.execute(near) if stem in (r.path, os.path.splitext(r.path)[0])]
 
 
 def problems(connection: Connection) -> list[tuple[bytes, str]]:

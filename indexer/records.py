@@ -20,7 +20,7 @@ class Box(NamedTuple):
 @dataclass(frozen=True)
 class Face:
     box: Box
-    confidence: float
+    quality: float  # from 0 for a tiny, blurred or side-on face, to 1
     landmarks: Array  # (5, 2)
     signature: Array  # (d,)
     crop: bytes  # JPEG
@@ -30,4 +30,7 @@ class Face:
 class Photo:
     width: int
     height: int
+    orientation: int  # EXIF's, which took the stored pixels to upright
+    fingerprint: bytes  # of the whole picture, for finding copies
     faces: list[Face]
+    names: dict[int, str]  # that the file's own metadata gives, by position in `faces`

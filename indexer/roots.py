@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, func, select
+from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from indexer.errors import GalleryError
@@ -21,6 +21,7 @@ class Root:
     given: bool
     excludes: list[str]
     seen: float
+    names_from_folders: bool
 
 
 def end_of(folder: bytes) -> bytes:
@@ -46,6 +47,10 @@ def add_root(connection: Connection, folder: bytes, excludes: Sequence[str], res
     values = {"given": True, "excludes": sorted({*excludes, *([] if reset else earlier or [])})}
     row = insert(roots).values(path=folder, seen=time.time(), **values)
     connection.execute(row.on_conflict_do_update(index_elements=["path"], set_=values))
+
+
+def take_names_from(connection: Connection, folder: bytes) -> None:
+    connection.execute(update(roots).where(roots.c.path == folder).values(names_from_folders=True))
 
 
 def mark_seen(connection: Connection, folders: Sequence[bytes]) -> None:

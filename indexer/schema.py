@@ -16,7 +16,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0001"
+REVISION = "0003"
 
 
 class State(IntEnum):
@@ -24,6 +24,14 @@ class State(IntEnum):
     PENDING = 1  # new or changed, and not read yet
     LOST = 2  # found missing by a run that has not ended; it may still turn up elsewhere
     MISSING = 3
+
+
+class Source(IntEnum):
+    """Who said that a face is a person's. A lower one never overrides a higher."""
+
+    GROUPING = 0
+    FILES = 1  # a folder's name or an XMP region
+    USER = 2
 
 
 metadata = MetaData()
@@ -44,6 +52,7 @@ roots = Table(
     Column("given", Boolean, nullable=False),
     Column("excludes", JSON, nullable=False),
     Column("seen", Float, nullable=False),
+    Column("names_from_folders", Boolean, nullable=False, server_default="0"),
 )
 
 # One row for each distinct content.
@@ -54,6 +63,8 @@ photos = Table(
     Column("digest", LargeBinary, nullable=False, unique=True),
     Column("width", Integer, nullable=False),
     Column("height", Integer, nullable=False),
+    Column("orientation", Integer, nullable=False),
+    Column("fingerprint", LargeBinary, nullable=False),
     sqlite_autoincrement=True,
 )
 
@@ -83,7 +94,7 @@ faces = Table(
     Column("y", Integer, nullable=False),
     Column("width", Integer, nullable=False),
     Column("height", Integer, nullable=False),
-    Column("confidence", Float, nullable=False),
+    Column("quality", Float, nullable=False),
     Column("landmarks", LargeBinary, nullable=False),  # (5, 2) little-endian float32
     Column("signature", LargeBinary, nullable=False),  # little-endian float16
     Index("faces_by_photo", "photo_id"),
@@ -96,4 +107,66 @@ crops = Table(
     metadata,
     Column("face_id", ForeignKey("faces.id", ondelete="CASCADE"), primary_key=True),
     Column("jpeg", LargeBinary, nullable=False),
+)
+
+people = Table(
+    "people",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text),
+    Column("key", Text, unique=True),  # the name as it is matched
+    sqlite_autoincrement=True,
+)
+
+members = Table(
+    "members",
+    metadata,
+    Column("face_id", ForeignKey("faces.id", ondelete="CASCADE"), primary_key=True),
+    Column("person_id", ForeignKey("people.id", ondelete="CASCADE"), nullable=False),
+    Column("source", Integer, nullable=False),
+    Index("members_by_person", "person_id", "source"),
+)
+
+# The user said that this face is not this person.
+rejections = Table(
+    "rejections",
+    metadata,
+    Column("face_id", ForeignKey("faces.id", ondelete="CASCADE"), primary_key=True),
+    Column("person_id", ForeignKey("people.id", ondelete="CASCADE"), primary_key=True, index=True),
+)
+
+# The same face in another copy of its photo.
+twins = Table(
+    "twins",
+    metadata,
+    Column("face_id", ForeignKey("faces.id", ondelete="CASCADE"), primary_key=True),
+    Column("original_id", ForeignKey("faces.id", ondelete="CASCADE"), nullable=False, index=True),
+)
+
+# Folders whose names were read. One with no person was forgotten, and is not read again.
+enrolled = Table(
+    "enrolled",
+    metadata,
+    Column("folder", LargeBinary, primary_key=True),
+    Column("person_id", ForeignKey("people.id", ondelete="SET NULL"), index=True),
+    Column("contents", LargeBinary, nullable=False),  # a hash of its photos' ids
+)
+
+# Where forgotten faces were, in fractions of the photo's sides. It outlives the photo's row.
+forgotten = Table(
+    "forgotten",
+    metadata,
+    Column("digest", LargeBinary, primary_key=True),
+    Column("x", Float, primary_key=True),
+    Column("y", Float, primary_key=True),
+)
+
+# What comparing two photos' pixels showed, so that it is done once.
+comparisons = Table(
+    "comparisons",
+    metadata,
+    Column("first_id", ForeignKey("photos.id", ondelete="CASCADE"), primary_key=True),
+    Column("second_id", ForeignKey("photos.id", ondelete="CASCADE"), primary_key=True, index=True),
+    Column("finding", Text, nullable=False),  # JSON
+    sqlite_with_rowid=False,
 )

@@ -73,9 +73,7 @@ def _fairface(model: Model, device: str, folder: Path) -> Figures:
         groups = np.array([row[column] for row in labels.values()])
         for group in np.unique(groups):
             faces = signatures[found & (groups == group)]
-            crowded = model.crowding(faces)
-            scores = model.bayesian.scores(faces, faces)
-            evidence = model.calibration.evidence(scores, (crowded[:, None] + crowded) / 2)
+            evidence = model.compare_all(faces, faces)[1]
             chances = probability(evidence[np.triu_indices(len(faces), 1)], 1)
             figures[f"{column} {group}"] = float((chances >= defaults.MIN_PROBABILITY).mean())
     return figures

@@ -20,7 +20,7 @@ import safetensors.numpy
 from facesearch.arrays import Floats
 from facesearch.errors import ModelError
 from facesearch.model.joint_bayesian import JointBayesian
-from facesearch.model.scoring import MOST_POOLED, Calibration, Projection, crowding, probability
+from facesearch.model.scoring import MOST_POOLED, Calibration, Projection, crowding
 
 FORMAT = 1
 DEFAULT_MODEL = Path(__file__).resolve().parent.parent / "weights"
@@ -51,13 +51,17 @@ class Model:
         except (OSError, ValueError, KeyError, TypeError, safetensors.SafetensorError) as error:
             raise ModelError(f"{folder} is not a whole model folder: {error}") from error
 
-    def compare(self, person: Floats, faces: Floats, candidates: int) -> tuple[Floats, Floats]:
-        """The (m,) scores and probabilities of (m, d) faces, given (n, d) faces of one person."""
+    def compare(self, person: Floats, faces: Floats) -> tuple[Floats, Floats]:
+        """The (m,) scores and evidence of (m, d) faces, given (n, d) faces of one person."""
         bayesian, pooled = self.bayesian, min(len(person), MOST_POOLED)
         mean = bayesian.project(person).mean(0, keepdims=True)
         scores = bayesian.set_scores(mean, pooled, bayesian.project(faces), 1)[0]
-        evidence = self.calibration.evidence(scores, self.crowding(person).mean(), pooled)
-        return scores, probability(evidence, candidates)
+        return scores, self.calibration.evidence(scores, self.crowding(person).mean(), pooled)
+
+    def compare_all(self, a: Floats, b: Floats) -> tuple[Floats, Floats]:
+        """The (n, m) scores and evidence of each face of `a` with each of `b`."""
+        scores, crowded = self.bayesian.scores(a, b), self.crowding(a)[:, None] + self.crowding(b)
+        return scores, self.calibration.evidence(scores, crowded / 2)
 
     def crowding(self, signatures: Floats) -> Floats:
         return crowding(signatures, self.calibration.crowd)

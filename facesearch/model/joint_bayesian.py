@@ -64,15 +64,16 @@ class JointBayesian:
     def pair_scores(self, a: Floats, b: Floats) -> Floats:
         """The (n,) log-likelihood ratios of each row of `a` with the same row of `b`."""
         x, y = self.project(a), self.project(b)
-        cross, own, _, constant = self._terms(1, 1)
+        cross, own, _, constant = self.terms(1, 1)
         return (x * y) @ cross - (x * x + y * y) @ own + constant
 
     def set_scores(self, x: Floats, x_count: float, y: Floats, y_count: float) -> Floats:
         """The (n, m) log-likelihood ratios of sets of faces, from each set's projected mean."""
-        cross, x_own, y_own, constant = self._terms(x_count, y_count)
+        cross, x_own, y_own, constant = self.terms(x_count, y_count)
         return (x * cross) @ y.T - ((x * x) @ x_own - constant)[:, None] - (y * y) @ y_own
 
-    def _terms(self, n: float, m: float) -> tuple[Floats, Floats, Floats, float]:
+    def terms(self, n: float, m: float) -> tuple[Floats, Floats, Floats, float]:
+        """The weights of xy, −x² and −y², and the constant, for means of n and of m faces."""
         # Beside terms that cancel, k faces with sum s have log-likelihood
         # ½·Σ [ψ/(kψ+1)·s² − log(kψ+1)].
         x, y, both = (k * self.psi + 1 for k in (n, m, n + m))
@@ -87,14 +88,14 @@ class JointBayesian:
         """Vectors to index: a face's score is a constant minus its key's squared distance to
         the query's probe, so the nearest keys are the best matches. For a query by several
         faces, this holds nearly."""
-        return self.project(signatures) * np.sqrt(self._terms(1, 1)[2])
+        return self.project(signatures) * np.sqrt(self.terms(1, 1)[2])
 
     def key_spread(self) -> Floats:
         """The (d,) standard deviations of keys."""
-        return np.sqrt((1 + self.psi) * self._terms(1, 1)[2])
+        return np.sqrt((1 + self.psi) * self.terms(1, 1)[2])
 
     def probe(self, signatures: Floats, count: int) -> Floats:
         """The (d,) vector to search for, given (n, d) signatures of one person that are
         worth `count` independent ones."""
-        cross, _, own, _ = self._terms(count, 1)
-        return self.project(signatures).mean(0) * cross / (2 * own) * np.sqrt(self._terms(1, 1)[2])
+        cross, _, own, _ = self.terms(count, 1)
+        return self.project(signatures).mean(0) * cross / (2 * own) * np.sqrt(self.terms(1, 1)[2])

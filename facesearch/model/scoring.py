@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facesearch.arrays import Floats
+from facesearch.arrays import Floats, Ints
 from facesearch.model.maths import unit
 
 SIGNATURE_WIDTH = 180
@@ -39,11 +39,16 @@ class Calibration:
     """Turns a score into evidence: the log-likelihood ratio that held-out people bear out."""
 
     crowd: Floats  # (k, SIGNATURE_WIDTH) unit centres of clusters of faces
-    weights: Floats  # (MOST_POOLED, 3): for a query by 1, 2, … faces, of score, crowding and 1
+    weights: (
+        Floats  # (MOST_POOLED, MOST_POOLED, 3): by the two sets' sizes, of score, crowding and 1
+    )
 
-    def evidence(self, scores: Floats, crowded: Floats | float, pooled: int = 1) -> Floats:
-        weights = self.weights[min(pooled, MOST_POOLED) - 1]
-        return weights[0] * scores + (weights[1] * crowded + weights[2])
+    def evidence(
+        self, scores: Floats, crowded: Floats | float, n: Ints | int = 1, m: Ints | int = 1
+    ) -> Floats:
+        """For the scores of sets of `n` faces against sets of `m`, both up to MOST_POOLED."""
+        slope, cost, constant = self.weights[n - 1, m - 1].T
+        return slope * scores + (cost * crowded + constant)
 
 
 def probability(evidence: Floats, candidates: int) -> Floats:

@@ -60,34 +60,38 @@ def fit_scoring(held_out: Sample, unnamed: Floats) -> tuple[Projection, JointBay
     )
     crowd = unit(clusters.fit(everyone).cluster_centers_)
     signatures = projection.signatures(calibrated.mixed(0.25))
-    weights = [
-        _calibrate(bayesian, crowd, signatures, calibrated.people, pooled)
-        for pooled in range(1, MOST_POOLED + 1)
-    ]
-    return projection, bayesian, Calibration(crowd, np.array(weights))
+    weights = np.zeros((MOST_POOLED, MOST_POOLED, 3))
+    for n in range(1, MOST_POOLED + 1):
+        for m in range(1, n + 1):
+            fitted_line = _calibrate(bayesian, crowd, signatures, calibrated.people, n, m)
+            weights[n - 1, m - 1] = weights[m - 1, n - 1] = fitted_line
+    return projection, bayesian, Calibration(crowd, weights)
 
 
 def _calibrate(
-    bayesian: JointBayesian, crowd: Floats, signatures: Floats, people: Ints, pooled: int
+    bayesian: JointBayesian, crowd: Floats, signatures: Floats, people: Ints, n: int, m: int
 ) -> Floats:
-    """Weights that take a score and the query's crowding to a log-likelihood ratio."""
-    rng = np.random.default_rng(pooled)
-    members = (np.flatnonzero(people == person) for person in range(people.max() + 1))
-    queries = np.concatenate(
-        [rng.permutation(m)[: len(m) // pooled * pooled].reshape(-1, pooled) for m in members]
+    """Weights that take the score of n faces against m, and crowding, to a log-likelihood ratio."""
+    rng = np.random.default_rng([n, m])
+    members = [rng.permutation(np.flatnonzero(people == p)) for p in range(people.max() + 1)]
+    first, second = (
+        np.concatenate([ids[::way][: len(ids) // size * size].reshape(-1, size) for ids in members])
+        for size, way in ((n, 1), (m, -1))
     )
     projected = bayesian.project(signatures)
-    scores = bayesian.set_scores(projected[queries].mean(1), pooled, projected, 1)
-    same = people[queries[:, :1]] == people
+    scores = bayesian.set_scores(projected[first].mean(1), n, projected[second].mean(1), m)
+    same = people[first[:, :1]] == people[second[:, 0]]
     # Low scores of two people are legion and teach little, so they are thinned and weighted.
     rare = same | (scores > np.quantile(scores[::7], 0.995))
-    kept = rare | (rng.random(scores.shape, np.float32) < 0.005)
-    np.put_along_axis(kept, queries, False, 1)
-    truth, weights = same[kept], np.where(rare[kept], 1.0, 200.0)
-    if not truth.any():
-        return _calibrate(bayesian, crowd, signatures, people, pooled - 1)
+    rows, columns = np.nonzero(rare | (rng.random(scores.shape, np.float32) < 0.005))
+    apart = (first[rows, :, None] != second[columns, None]).all((1, 2))
+    rows, columns = rows[apart], columns[apart]
+    truth, weights = same[rows, columns], np.where(rare[rows, columns], 1.0, 200.0)
+    if truth.sum() < 5 and n > 1:  # too few people have so many photos
+        return _calibrate(bayesian, crowd, signatures, people, n - 1, min(m, n - 1))
     weights /= np.where(truth, weights[truth].sum(), weights[~truth].sum() * PRIOR)
-    crowded = crowding(signatures, crowd)[queries].mean(1)[np.nonzero(kept)[0]]
+    crowded = crowding(signatures, crowd)[first].mean(1)[rows]
+    inputs = np.column_stack([scores[rows, columns], crowded]).astype(np.float64)
     regression = LogisticRegression(C=1e6, solver="newton-cholesky", tol=1e-10)
-    regression.fit(np.column_stack([scores[kept], crowded]).astype(np.float64), truth, weights)
+    regression.fit(inputs, truth, weights)
     return np.append(regression.coef_[0], regression.intercept_ - np.log(PRIOR))

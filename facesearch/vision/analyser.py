@@ -13,7 +13,10 @@ from facesearch.model.folder import Model
 from facesearch.vision.align import CROP, view
 from facesearch.vision.decode import Source
 from facesearch.vision.finder import Finder, Found
+from facesearch.vision.fingerprint import fingerprint
+from facesearch.vision.quality import quality
 from facesearch.vision.runtime import Network, load_network
+from facesearch.xmp.regions import Frame, named_faces
 from indexer.records import Box, Face, Photo
 
 _CROP_QUALITY = 88
@@ -99,12 +102,14 @@ def _describe(found: Found) -> Photo:
     width, height = found.picture.width, found.picture.height
     corners = found.faces.boxes.round().clip(0, (width - 1, height - 1, width, height)).astype(int)
     corners[:, 2:] = np.maximum(corners[:, 2:] - corners[:, :2], 1)
-    parts = corners.tolist(), found.faces.scores.tolist(), found.faces.landmarks, found.crops
+    landmarks = found.faces.landmarks
     faces = [
-        Face(Box(*box), score, points, np.empty(0), encode_jpeg(crop))
-        for box, score, points, crop in zip(*parts, strict=True)
+        Face(Box(*box), quality(points, crop), points, np.empty(0), encode_jpeg(crop))
+        for box, points, crop in zip(corners.tolist(), landmarks, found.crops, strict=True)
     ]
-    return Photo(width, height, faces)
+    picture, boxes = found.picture, [face.box for face in faces]
+    names = named_faces(picture.xmp, Frame(width, height, picture.orientation), boxes)
+    return Photo(width, height, picture.orientation, fingerprint(found.searched), faces, names)
 
 
 def _sign(photo: Photo, signatures: Iterable[Floats]) -> Photo:

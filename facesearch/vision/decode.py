@@ -7,7 +7,7 @@ import os
 import stat
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import BinaryIO, TypeAlias
 
 import numpy as np
@@ -28,6 +28,10 @@ _MOST_KEPT = 64_000_000
 # Pillow's own limit is below real panoramas, and can only be set for the whole process.
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MOST_PIXELS)
+
+# Pillow warns of damaged metadata on good pixels, with no file name. A filter around each decode
+# would not be safe in threads.
+warnings.filterwarnings("ignore", module=r"PIL\.")
 
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -51,6 +55,8 @@ class Picture:
     format: str = ""
     reduced: bool = False  # decoding again with a larger zoom gives more detail
     truncated: bool = False
+    orientation: int = 1  # EXIF's, which took the stored pixels to upright
+    xmp: bytes = b""
 
     @property
     def zoom(self) -> tuple[float, float]:
@@ -99,8 +105,7 @@ def _decode(file: BinaryIO, zoom: Zoom) -> Picture:
     if (kind := formats.sniff(head)) is None:
         raise PhotoError(formats.why_not_a_photo(head))
     try:
-        with warnings.catch_warnings(action="ignore"):  # about damaged metadata on good pixels
-            return _decode_as(kind, file, zoom)
+        return _decode_as(kind, file, zoom)
     except PhotoError:
         raise
     except Image.DecompressionBombError as error:
@@ -143,7 +148,7 @@ def _decode_jpeg(file: BinaryIO, zoom: Zoom) -> Picture:
     picture = _finish(image, "JPEG", zoom)
     if (picture.pixels[::8, ::8] == 128).all(2).mean() > 0.4:
         raise PhotoError("damaged JPEG file (much of it is missing)")
-    return Picture(picture.pixels, picture.width, picture.height, "JPEG", picture.reduced, True)
+    return replace(picture, truncated=True)
 
 
 def _open_jxl(data: bytes) -> Image.Image:
@@ -188,10 +193,11 @@ def _decode_raw(file: BinaryIO, zoom: Zoom, kind: str) -> Picture | None:
             developed = raw.postprocess(half_size=wanted <= 0.5, use_camera_wb=True, user_flip=0)
             image = Image.fromarray(developed.squeeze())
     share = wanted * width / image.width
-    pixels = _finish(image, "RAW", lambda *_: share, _LIBRAW_FLIP_TO_EXIF[flip & 7]).pixels
+    picture = _finish(image, "RAW", lambda *_: share, _LIBRAW_FLIP_TO_EXIF[flip & 7])
     if flip & 4:
         width, height = height, width
-    return Picture(pixels, width, height, "RAW", reduced=pixels.shape[1] < 0.9 * width)
+    reduced = picture.pixels.shape[1] < 0.9 * width
+    return replace(picture, width=width, height=height, reduced=reduced)
 
 
 def _may_be_raw(file: BinaryIO) -> bool:
@@ -213,12 +219,16 @@ def _finish(image: Image.Image, kind: str, zoom: Zoom, orientation: int | None =
     _check_size(width, height)
     most = min(1.0, math.sqrt(_MOST_KEPT / (width * height)))
     wanted = min(zoom(width, height), most)
+    turned_on_load = (
+        _orientation(image) if kind == "TIFF" else image.info.get("original_orientation")
+    )
     reduced = image.draft(None, (max(int(width * wanted), 1), max(int(height * wanted), 1)))
     image.load()
     if reduced is None:
         width, height = image.size  # some plugins turn the picture as they load it
     if orientation is None:
         orientation = _orientation(image)
+    xmp = image.info.get("xmp")
     more = image.width < 0.75 * most * width
     image = _to_rgb(image)
     if (factor := math.ceil(math.sqrt(image.width * image.height / _MOST_KEPT))) > 1:
@@ -227,7 +237,13 @@ def _finish(image: Image.Image, kind: str, zoom: Zoom, orientation: int | None =
         image = image.transpose(_UPRIGHT[orientation])
         if orientation > 4:
             width, height = height, width
-    return Picture(np.asarray(image), width, height, kind, more)
+    stored = turned_on_load or orientation
+    picture = Picture(np.asarray(image), width, height, kind, more)
+    return replace(
+        picture,
+        orientation=stored if stored in _UPRIGHT else 1,
+        xmp=xmp if isinstance(xmp, bytes) else b"",
+    )
 
 
 def _orientation(image: Image.Image) -> int:

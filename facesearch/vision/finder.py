@@ -25,6 +25,7 @@ class Found:
     """A photo's faces from left to right, in its full-size pixels."""
 
     picture: Picture
+    searched: Pixels  # the picture at the scale at which it was searched
     faces: Detections
     crops: Pixels  # (n, CROP, CROP, 3)
 
@@ -57,7 +58,7 @@ class Finder:
         crops = np.empty((len(faces), CROP, CROP, 3), np.uint8)
         for crop, points in zip(crops, faces.moved(detailed.zoom).landmarks, strict=True):
             crop[:] = align(detailed.pixels, points)
-        return Found(picture, faces, crops)
+        return Found(picture, pixels, faces, crops)
 
     def _any_way_up(self, pixels: Pixels, thorough: bool) -> Detections:
         upright = detect(self.detector, pixels, self.threshold)

@@ -4,6 +4,7 @@ import os
 import re
 
 HEAD = 64
+SIDECAR = ".xmp"
 
 _RAW = (
     "3fr arw cr2 cr3 crw dcr dng erf iiq kdc mef mos mrw nef nrw orf pef raf rw2 rwl sr2 srf srw "

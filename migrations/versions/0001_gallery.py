@@ -26,6 +26,8 @@ def upgrade() -> None:
         sa.Column("digest", sa.LargeBinary, nullable=False, unique=True),
         sa.Column("width", sa.Integer, nullable=False),
         sa.Column("height", sa.Integer, nullable=False),
+        sa.Column("orientation", sa.Integer, nullable=False),
+        sa.Column("fingerprint", sa.LargeBinary, nullable=False),
         sqlite_autoincrement=True,
     )
     op.create_table(
@@ -51,7 +53,7 @@ def upgrade() -> None:
         sa.Column("y", sa.Integer, nullable=False),
         sa.Column("width", sa.Integer, nullable=False),
         sa.Column("height", sa.Integer, nullable=False),
-        sa.Column("confidence", sa.Float, nullable=False),
+        sa.Column("quality", sa.Float, nullable=False),
         sa.Column("landmarks", sa.LargeBinary, nullable=False),
         sa.Column("signature", sa.LargeBinary, nullable=False),
         sqlite_autoincrement=True,

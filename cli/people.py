@@ -1,0 +1,206 @@
+"""Commands about people: `people …` and `find`."""
+
+from __future__ import annotations
+
+import os
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+from cli.options import Db, Device, Devices, Face, Json, open_gallery
+from cli.output import print_json, print_table, say, show_box, warn
+from facesearch.text import count, percent, printable
+
+if TYPE_CHECKING:
+    from facesearch.results import Identity, Person
+
+app = Typer(help="Group, name, correct and forget people.", no_args_is_help=True)
+Who = Annotated[str, Argument(metavar="PERSON", help="An id or a name.")]
+FaceIds = Annotated[list[int], Argument(metavar="FACE...", help="Ids from `people show`.")]
+
+
+class Formats(StrEnum):
+    xmp = "xmp"
+    csv = "csv"
+    json = "json"
+
+
+def _label(person: Identity | Person) -> str:
+    return f"{person.name} (#{person.id})" if person.name else f"#{person.id}"
+
+
+def _print_identity(person: Identity, as_json: bool) -> None:
+    print_json(person) if as_json else say(_label(person))
+
+
+@app.command("list")
+def list_people(db: Db = None, as_json: Json = False) -> None:
+    """Group new faces, and list everyone, the most photographed first."""
+    with open_gallery(db) as gallery:
+        everyone = gallery.people.list()
+    if as_json:
+        for person in everyone:
+            print_json(person)
+    elif everyone:
+        rows = [(p.id, p.photos, p.name or f"(unnamed, as in {p.faces[0].path})") for p in everyone]
+        print_table(("Id", "Photos", "Name"), rows)
+    else:
+        say("No one is in more than one photo yet")
+
+
+@app.command()
+def show(who: Who, db: Db = None, as_json: Json = False) -> None:
+    """List a person's faces, with the ids that `split` takes."""
+    with open_gallery(db) as gallery:
+        person = gallery.people.show(who)
+    if as_json:
+        return print_json(person)
+    say(f"{_label(person)}: {count(person.photos, 'photo')}")
+    rows = [
+        (
+            f.id,
+            "yes" if f.confirmed else "no",
+            show_box(f.box),
+            f"{f.path}{' (offline)' * f.offline}",
+        )
+        for f in person.faces
+    ]
+    print_table(("Face", "Confirmed", "Box", "Photo"), rows)
+
+
+@app.command()
+def name(
+    who: Annotated[str, Argument(metavar="PERSON", help="An id, a name, or an example photo.")],
+    new_name: Annotated[str, Argument(metavar="NAME")],
+    face: Face = None,
+    db: Db = None,
+    device: Device = Devices.auto,
+    as_json: Json = False,
+) -> None:
+    """Name or rename a person. If someone has that name already, the two are merged.
+
+    Example: facesearch people name gran.jpg "Gran"
+    """
+    from facesearch.vision.formats import PHOTO_SUFFIXES, suffix
+
+    with open_gallery(db, device=device) as gallery:
+        if suffix(who) in PHOTO_SUFFIXES or (os.sep in who and os.path.isfile(who)):
+            person = gallery.people.name_from(who, new_name, face=face)
+        else:
+            person = gallery.people.name(who, new_name)
+    _print_identity(person, as_json)
+
+
+@app.command()
+def merge(
+    who: Annotated[list[str], Argument(metavar="PERSON...", help="Ids or names.")],
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Make several people one, with the first's id and the first name among them.
+
+    Example: facesearch people merge Gran 12 31
+    """
+    with open_gallery(db) as gallery:
+        _print_identity(gallery.people.merge(*who), as_json)
+
+
+@app.command()
+def split(
+    who: Who,
+    faces: FaceIds,
+    new_name: Annotated[
+        str | None, Option("--name", metavar="NAME", help="Whose the faces are.")
+    ] = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Move faces from a person to a new one, or to the one that --name gives.
+
+    Example: facesearch people split Gran 204 311
+    """
+    with open_gallery(db) as gallery:
+        _print_identity(gallery.people.split(who, faces, name=new_name), as_json)
+
+
+@app.command()
+def duplicates(
+    unnamed: Annotated[bool, Option("--unnamed", help="Compare unnamed people too.")] = False,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """List names that hold one person, and faces that look misfiled, the most certain first."""
+    from facesearch.results import SamePerson
+
+    with open_gallery(db) as gallery:
+        findings = gallery.people.duplicates(unnamed=unnamed)
+    for found in findings:
+        if as_json:
+            print_json(found)
+        elif isinstance(found, SamePerson):
+            names = " and ".join(map(_label, found.people))
+            say(f"{percent(found.probability):>6}  same person: {names}")
+        else:
+            like = f", looks like {_label(found.looks_like)}" if found.looks_like else ""
+            where = f"face {found.face.id} in {found.face.path}"
+            say(f"{percent(found.probability):>6}  not {_label(found.filed_under)}{like}: {where}")
+    if not findings and not as_json:
+        say(f"Nothing looks wrong{'' if unnamed else ' among the named people'}")
+
+
+@app.command()
+def forget(who: Who, db: Db = None, as_json: Json = False) -> None:
+    """Erase a person's name, signatures and crops for good. No photo is touched."""
+    with open_gallery(db) as gallery:
+        faces = gallery.people.forget(who)
+    print_json({"faces": faces}) if as_json else say(f"Forgot {count(faces, 'face')}")
+
+
+@app.command()
+def export(
+    format: Annotated[
+        Formats, Option(help="csv and json are printed. xmp writes sidecars beside the photos.")
+    ] = Formats.csv,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Write the names out. No photo is changed.
+
+    Example: facesearch people export --format xmp
+    """
+    with open_gallery(db) as gallery:
+        if format != Formats.xmp:
+            chosen = "json" if as_json or format == Formats.json else "csv"
+            return gallery.people.export(sys.stdout, chosen)
+        exported = gallery.people.export_sidecars()
+    for skipped in exported.skipped:
+        warn(f"{skipped.path}: {skipped.reason}")
+    print_json(exported) if as_json else say(f"Names are in {count(exported.sidecars, 'sidecar')}")
+
+
+def find(
+    who: Annotated[list[str], Argument(metavar="NAME...", help="Names or ids.")],
+    null: Annotated[
+        bool, Option("--null", "-0", help="End each path with NUL, for xargs -0.")
+    ] = False,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """List the photos that show all of these people, a path to a line. Exits with 1 if none does.
+
+    Example: facesearch find Gran Grandad
+    """
+    with open_gallery(db) as gallery:
+        paths: list[Path] = gallery.find(*who)
+    for path in paths:
+        if as_json:
+            print_json({"path": path})
+        elif null or (not sys.stdout.isatty() and "\n" not in str(path)):
+            # A pipe needs the path's own bytes, which escapes would spoil.
+            sys.stdout.buffer.write(os.fsencode(path) + (b"\0" if null else b"\n"))
+        else:
+            sys.stdout.buffer.write(printable(path).encode() + b"\n")
+    raise Exit(0 if paths else 1)

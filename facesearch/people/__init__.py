@@ -1,0 +1,1 @@
+"""Who is in the photos: grouping, names and corrections."""

@@ -1,0 +1,134 @@
+"""Finds names that hold one person, and faces that look filed under the wrong name."""
+
+import numpy as np
+from sqlalchemy import Connection, select
+
+from facesearch.arrays import Floats, Ints
+from facesearch.model.folder import Model
+from facesearch.model.maths import unit
+from facesearch.model.scoring import probability
+from facesearch.people.enrol import SOMEONE_ELSE, folder_faces, person_folders
+from facesearch.people.listing import appearances
+from facesearch.people.sets import Sets
+from facesearch.results import Identity, Misfiled, SamePerson
+from indexer import catalogue, roots
+from indexer.database import among
+from indexer.files import is_shown
+from indexer.neighbours import nearest, pairs
+from indexer.schema import Source, enrolled, faces, members, people, rejections
+
+LIKELY = 0.8
+_FEWEST_PEOPLE = 100
+
+
+def audit(model: Model, connection: Connection, unnamed: bool) -> list[SamePerson | Misfiled]:
+    """Most certain first. A named person is judged by the faces that were given that name."""
+    stated = people.c.name.is_not(None) & (members.c.source > Source.GROUPING)
+    query = select(faces.c.id, people.c.id, people.c.name, faces.c.signature)
+    query = query.select_from(members.join(faces).join(people)).where(is_shown(faces.c.photo_id))
+    rows = connection.execute(
+        query.where(stated | people.c.name.is_(None) if unnamed else stated)
+    ).all()
+    if not rows:
+        return []
+    face_ids, person_ids, names, packed = zip(*rows, strict=True)
+    ids, firsts, labels = np.unique(person_ids, return_index=True, return_inverse=True)
+    who = [Identity(person_ids[n], names[n]) for n in firsts]
+    signatures = catalogue.unpack(packed)
+    same = _same_people(Sets(model, signatures, labels, len(ids)), who, _kept_apart(connection))
+
+    doubts = _odd_ones_out(model, np.array(face_ids), signatures, labels, who)
+    doubts += _left_out_of_folders(model, connection, dict(zip(ids.tolist(), who, strict=True)))
+    found = [*same, *_misfiled(model, connection, doubts, signatures, labels, who)]
+    return sorted(found, key=lambda finding: -finding.probability)
+
+
+def _kept_apart(connection: Connection) -> set[frozenset[int]]:
+    query = select(members.c.person_id, rejections.c.person_id).distinct()
+    split = query.join_from(members, rejections, members.c.face_id == rejections.c.face_id)
+    return set(map(frozenset, connection.execute(split)))
+
+
+def _same_people(sets: Sets, who: list[Identity], apart: set[frozenset[int]]) -> list[SamePerson]:
+    everyone = np.arange(len(who))
+    a, b = pairs(everyone, nearest(sets.directions(everyone), sets.directions(everyone), 6))
+    evidence = sets.evidence(a, b)
+    chances = probability(evidence, max(len(who), _FEWEST_PEOPLE))
+    return [
+        SamePerson((who[a[n]], who[b[n]]), float(chances[n]))
+        for n in np.argsort(-evidence)
+        if chances[n] >= LIKELY and frozenset((who[a[n]].id, who[b[n]].id)) not in apart
+    ]
+
+
+_Doubt = tuple[int, Floats, Identity, float]  # a face's id and signature, its name, the evidence
+
+
+def _odd_ones_out(
+    model: Model, face_ids: Ints, signatures: Floats, labels: Ints, who: list[Identity]
+) -> list[_Doubt]:
+    doubts = []
+    order, ends = np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))
+    for person, theirs in zip(who, np.split(order, ends[:-1]), strict=True):
+        if person.name is None or len(theirs) < 3:
+            continue
+        own = signatures[theirs]
+        for n in np.flatnonzero(np.vecdot(own, unit(own.sum(0) - own)) < 0.4):
+            others = np.delete(own, n, 0)[:: len(own) // 64 + 1]
+            evidence = float(model.compare(others, own[n : n + 1])[1][0])
+            if evidence < SOMEONE_ELSE:
+                doubts.append((int(face_ids[theirs[n]]), own[n], person, evidence))
+    return doubts
+
+
+def _left_out_of_folders(
+    model: Model, connection: Connection, who: dict[int, Identity]
+) -> list[_Doubt]:
+    """The main face of each photo that is in a person's folder but does not show them."""
+    owners = {row.folder: row.person_id for row in connection.execute(select(enrolled))}
+    doubts = []
+    for root in (r for r in roots.list_roots(connection) if r.names_from_folders):
+        for folder, photo_ids in person_folders(connection, root.path):
+            if (person := who.get(owners.get(folder, 0))) is None:
+                continue
+            query = select(faces.c.photo_id, faces.c.signature).join(members)
+            theirs = connection.execute(query.where(members.c.person_id == person.id)).all()
+            if not (without := sorted({*photo_ids} - {row.photo_id for row in theirs})):
+                continue
+            ids, signatures, photo, prominence = folder_faces(connection, without)
+            own = catalogue.unpack([row.signature for row in theirs[:64]])
+            for part in (np.flatnonzero(photo == one) for one in np.unique(photo)):
+                n = part[prominence[part].argmax()]
+                evidence = float(model.compare(own, signatures[part])[1].max())
+                if evidence < SOMEONE_ELSE:
+                    doubts.append((int(ids[n]), signatures[n], person, evidence))
+    return doubts
+
+
+def _misfiled(
+    model: Model,
+    connection: Connection,
+    doubts: list[_Doubt],
+    signatures: Floats,
+    labels: Ints,
+    who: list[Identity],
+) -> list[Misfiled]:
+    if not doubts:
+        return []
+    asked = len(who) + np.arange(len(doubts))
+    everything = np.concatenate([signatures, [doubt[1] for doubt in doubts]])
+    sets = Sets(model, everything, np.concatenate([labels, asked]), asked[-1] + 1)
+    best = nearest(sets.directions(np.arange(len(who))), sets.directions(asked), 1)[:, 0]
+    chances = probability(sets.evidence(best, asked), max(len(who), _FEWEST_PEOPLE))
+    shown = appearances(connection, among(faces.c.id, [doubt[0] for doubt in doubts]), check=True)
+    places = {face.id: face for found in shown.values() for face in reversed(found)}
+    findings = []
+    for (face, _, filed, evidence), other, chance in zip(doubts, best, chances, strict=True):
+        if face in places:
+            like = who[other] if chance >= LIKELY and who[other] != filed else None
+            # About one photo in twenty of a gathered set is of someone else.
+            wrong = float(probability(np.array(-evidence), 20))
+            findings.append(
+                Misfiled(places[face], filed, like, max(wrong, float(chance) if like else 0))
+            )
+    return findings

@@ -1,0 +1,172 @@
+"""Groups faces into people by joining sets of faces, the surest pair first."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from facesearch.arrays import Floats, Ints, Mask
+from facesearch.model.folder import Model
+from facesearch.people.sets import Sets
+from indexer.neighbours import nearest, pairs
+
+# In units of evidence. Two sets join when theirs is MARGIN more than the log of the faces' number.
+MARGIN = 0.0
+SHARED_PHOTO = 6.0  # the cost of each photo that both are in; mirrors and collages can pay it
+FEWEST_FACES = 1000  # a small gallery is often one family, so it earns no easier threshold
+TWIN_COSINE = 0.94
+_NEIGHBOURS = 8
+_ROUNDS = 8
+
+
+@dataclass(frozen=True)
+class Faces:
+    signatures: Floats  # (n, d)
+    photos: Ints  # (n,)
+    weak: Mask  # (n,)
+    people: Ints  # (n,) the id of each face's person, or 0
+    new: Mask  # (n,) faces that have not been through grouping
+    originals: Ints  # (n,) the position of the face that each is a copy of, or its own
+    rejected: dict[int, set[int]]  # the people that a face is not, by its position
+
+
+def find_originals(faces: Faces) -> Ints:
+    """`faces.originals`, with the new faces that are copies of others."""
+    asked = np.flatnonzero(faces.new & (faces.people == 0))
+    a, b = pairs(asked, nearest(faces.signatures, faces.signatures[asked], 4))
+    blocks = np.array_split(np.arange(len(a)), len(a) // 8192 + 1)
+    cosines = [np.vecdot(faces.signatures[a[n]], faces.signatures[b[n]]) for n in blocks]
+    twin = (np.concatenate(cosines) > TWIN_COSINE) & (faces.photos[a] != faces.photos[b])
+    rank = np.lexsort((faces.weak, faces.new, faces.people == 0)).argsort()
+    a, b = np.where(rank[a] < rank[b], (a, b), (b, a))[:, twin]
+    originals = faces.originals.copy()
+    free = faces.new[b] & (faces.people[b] == 0) & (originals[a] == a)
+    originals[b[free]] = a[free]
+    for _ in range(32):  # each pass halves the chains
+        originals, before = originals[originals], originals
+        if (originals == before).all():
+            break
+    return originals
+
+
+def group(model: Model, faces: Faces, margin: float = MARGIN) -> Ints:
+    """Each face's person: an id, a negative number for each new group, or 0 for none.
+
+    A face that has a person keeps it, and two people are never joined.
+    """
+    size = len(faces.people)
+    copies, grouped = faces.originals != np.arange(size), faces.people > 0
+    ids, places = np.unique(faces.people[grouped], return_inverse=True)
+    loose = np.flatnonzero(~grouped & ~copies)
+    sets = np.full(size, -1)
+    sets[grouped], sets[loose] = places, len(ids) + np.arange(len(loose))
+    # A person is known by their good faces, if they have any.
+    good = ~copies & ~faces.weak
+    has_good = np.bincount(sets[good], minlength=len(ids) + len(loose)) > 0
+    counted = np.where(good | ~has_good[sets], sets, -1) if len(has_good) else sets
+
+    threshold = math.log(max(size, FEWEST_FACES)) + margin
+    joiner = _Joiner(Sets(model, faces.signatures, counted, len(has_good)), ids, threshold)
+    joiner.note_conflicts(faces, sets)
+    strong = np.concatenate([np.arange(len(ids)), sets[loose[good[loose]]]])
+    joiner.join_strong(strong, np.unique(sets[faces.new & (grouped | good)]))
+    joiner.attach_weak(strong, sets[loose[~good[loose]]])
+
+    roots = joiner.roots()
+    names = np.concatenate([ids, -1 - np.arange(len(loose))])
+    names[len(ids) :] *= np.bincount(roots, minlength=len(roots))[len(ids) :] > 1
+    people = np.zeros(size, np.int64)
+    people[sets >= 0] = names[roots[sets[sets >= 0]]]
+    return np.where(grouped, people, people[faces.originals])
+
+
+class _Joiner:
+    """A union-find over sets. The first sets are the existing people, and always stay roots."""
+
+    def __init__(self, sets: Sets, people: Ints, threshold: float) -> None:
+        self._sets = sets
+        self._people = people.tolist()
+        self._threshold = threshold
+        self._parents = list(range(len(sets.counts)))
+        self._photos: defaultdict[int, set[int]] = defaultdict(set)
+        self._rejected: defaultdict[int, set[int]] = defaultdict(set)
+
+    def note_conflicts(self, faces: Faces, sets: Ints) -> None:
+        _, photo, sharing = np.unique(faces.photos, return_inverse=True, return_counts=True)
+        together = np.flatnonzero((sharing[photo] > 1) & (sets >= 0))
+        for which, shared in zip(sets[together].tolist(), photo[together].tolist(), strict=True):
+            self._photos[which].add(shared)
+        for face, people in faces.rejected.items():
+            self._rejected[int(sets[face])] |= people
+
+    def roots(self) -> Ints:
+        return np.array([self._root(which) for which in range(len(self._parents))], np.int64)
+
+    def join_strong(self, strong: Ints, changed: Ints) -> None:
+        for _ in range(_ROUNDS):
+            if not len(changed):
+                return
+            found = nearest(
+                self._sets.directions(strong), self._sets.directions(changed), _NEIGHBOURS + 1
+            )
+            a, b = pairs(changed, np.where(found < 0, -1, strong[found]))
+            evidence = self._sets.evidence(a, b)
+            order = np.argsort(-evidence, kind="stable")[: (evidence > self._threshold).sum()]
+            grown: set[int] = set()
+            refused = set()
+            for first, second, value in zip(
+                *(v[order].tolist() for v in (a, b, evidence)), strict=True
+            ):
+                x, y = sorted((self._root(first), self._root(second)))
+                if x == y or y < len(self._people) or (x, y) in refused:
+                    continue
+                if x in grown or y in grown:
+                    value = self._sets.evidence_of(x, y)
+                if value - self._cost(x, y) > self._threshold:
+                    self._sets.absorb(x, y)
+                    self._join(x, y)
+                    grown.add(x)
+                else:
+                    refused.add((x, y))
+            changed = np.array(sorted({self._root(which) for which in grown}), np.int64)
+            strong = strong[np.array(self._parents)[strong] == strong]
+
+    def attach_weak(self, strong: Ints, weak: Ints) -> None:
+        """Weak faces join groups that stand without them, and do not change what those are."""
+        groups = strong[self.roots()[strong] == strong]
+        groups = groups[(groups < len(self._people)) | (self._sets.counts[groups] > 1)]
+        if not len(groups) or not len(weak):
+            return
+        found = nearest(
+            self._sets.directions(groups), self._sets.directions(weak), min(3, len(groups))
+        )
+        options = groups[found]
+        evidence = self._sets.evidence(options.ravel(), np.repeat(weak, options.shape[1]))
+        evidence = evidence.reshape(options.shape)
+        best, values = options[np.arange(len(weak)), evidence.argmax(1)], evidence.max(1)
+        for n in np.argsort(-values, kind="stable")[: (values > self._threshold).sum()].tolist():
+            if values[n] - self._cost(int(best[n]), int(weak[n])) > self._threshold:
+                self._join(int(best[n]), int(weak[n]))
+
+    def _root(self, which: int) -> int:
+        parents = self._parents
+        while parents[which] != which:
+            parents[which] = parents[parents[which]]
+            which = parents[which]
+        return which
+
+    def _cost(self, x: int, y: int) -> float:
+        if x < len(self._people) and self._people[x] in self._rejected.get(y, ()):
+            return math.inf
+        if x in self._photos and y in self._photos:
+            return SHARED_PHOTO * len(self._photos[x] & self._photos[y])
+        return 0.0
+
+    def _join(self, x: int, y: int) -> None:
+        self._parents[y] = x
+        for table in (self._photos, self._rejected):
+            if y in table:
+                small, large = sorted((table.pop(y), table[x]), key=len)
+                large |= small
+                table[x] = large

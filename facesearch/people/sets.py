@@ -1,0 +1,64 @@
+"""Evidence between sets of faces, in a form that is quick to update as sets join."""
+
+import numpy as np
+
+from facesearch.arrays import Floats, Ints
+from facesearch.model.folder import Model
+from facesearch.model.maths import unit
+from facesearch.model.scoring import MOST_POOLED
+
+_BLOCK = 4096
+
+
+class Sets:
+    """Each set is the mean of its faces in Joint Bayesian's coordinates, and their number."""
+
+    def __init__(self, model: Model, signatures: Floats, labels: Ints, count: int) -> None:
+        """Face i is in set `labels[i]`, or in none if that is negative."""
+        self._calibration = model.calibration
+        sizes = range(1, MOST_POOLED + 1)
+        terms = [[model.bayesian.terms(n, m) for m in sizes] for n in sizes]
+        self._terms = [
+            np.array([[t[k] for t in row] for row in terms], np.float32) for k in range(4)
+        ]
+        self.counts = np.bincount(labels[labels >= 0], minlength=count)
+        self.means = np.zeros((count, signatures.shape[1]), np.float32)
+        self.crowding = np.zeros(count, np.float32)
+        chosen = np.flatnonzero(labels >= 0)
+        chosen = chosen[np.argsort(labels[chosen], kind="stable")]
+        for start in range(0, len(chosen), _BLOCK):
+            block = chosen[start : start + _BLOCK]
+            faces = signatures[block].astype(np.float32)
+            which, starts = np.unique(labels[block], return_index=True)
+            sums = np.add.reduceat(model.bayesian.project(faces), starts)
+            self.means[which] += sums / self.counts[which, None]
+            self.crowding[which] += (
+                np.add.reduceat(model.crowding(faces), starts) / self.counts[which]
+            )
+
+    def directions(self, which: Ints) -> Floats:
+        """Unit vectors, whose nearest neighbours are the sets worth scoring."""
+        return unit(self.means[which])
+
+    def evidence(self, a: Ints, b: Ints) -> Floats:
+        """The log-likelihood ratio that sets a[i] and b[i] are one person, for each i."""
+        starts = range(0, len(a), _BLOCK)
+        parts = [self._evidence(a[n : n + _BLOCK], b[n : n + _BLOCK]) for n in starts]
+        return np.concatenate([np.zeros(0), *parts])
+
+    def evidence_of(self, a: int, b: int) -> float:
+        return float(self._evidence(a, b))
+
+    def _evidence(self, a: Ints | int, b: Ints | int) -> Floats:
+        n, m = np.minimum(self.counts[a], MOST_POOLED), np.minimum(self.counts[b], MOST_POOLED)
+        cross, own_x, own_y, constant = (table[n - 1, m - 1] for table in self._terms)
+        x, y = self.means[a], self.means[b]
+        scores = np.vecdot(x, cross * y - own_x * x) - np.vecdot(y, own_y * y) + constant
+        return self._calibration.evidence(scores, (self.crowding[a] + self.crowding[b]) / 2, n, m)
+
+    def absorb(self, a: int, b: int) -> None:
+        """Move set b's faces into set a."""
+        self.counts[a] += self.counts[b]
+        share = float(self.counts[b] / self.counts[a])
+        self.means[a] += share * (self.means[b] - self.means[a])
+        self.crowding[a] += share * (self.crowding[b] - self.crowding[a])

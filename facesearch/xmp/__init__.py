@@ -1,0 +1,1 @@
+"""Reads and writes the XMP metadata that photo managers share."""

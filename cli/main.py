@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from cli import gallery, models, people, search
+from cli import duplicates, gallery, models, people, search
 from cli.output import warn
 from facesearch import FaceSearchError
 
@@ -22,6 +22,7 @@ for command in (
     gallery.index,
     search.query,
     search.verify,
+    duplicates.dedupe,
     people.find,
     gallery.status,
     gallery.prune,

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from sqlalchemy import Connection, func, select
 
-from facesearch.errors import ModelError
+from facesearch.errors import FaceSearchError, ModelError
 from facesearch.model.folder import DEFAULT_MODEL, Model
 from facesearch.vision.runtime import choose_device, cores
 from indexer import catalogue
@@ -22,12 +22,19 @@ if TYPE_CHECKING:
     from facesearch.vision.analyser import Analyser
     from indexer.vectors import VectorIndex
 
+Folder: TypeAlias = str | os.PathLike[str]
 Progress: TypeAlias = Callable[[str, int, int | None], None]
 """Called with a stage's name, how much of it is done, and its total if that is known."""
 
 
 def silent(stage: str, done: int, total: int | None) -> None:
     """Reports no progress."""
+
+
+def absolute(path: Folder) -> Path:
+    if not os.fspath(path):
+        raise FaceSearchError("a path is empty")
+    return Path(os.path.realpath(os.path.expanduser(path)))
 
 
 def as_path(path: bytes) -> Path:

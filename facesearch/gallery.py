@@ -6,13 +6,13 @@ import os
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeAlias
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import platformdirs
 
 from facesearch import defaults, upkeep
-from facesearch.context import Context, Progress, silent
+from facesearch.context import Context, Folder, Progress, absolute, silent
 from facesearch.errors import FaceSearchError, NoFaceError
 from facesearch.model.scoring import probability
 from facesearch.results import Erased, IndexReport, Result, Status, Verdict
@@ -21,9 +21,8 @@ from facesearch.vision.decode import Source, describe
 from indexer.records import Face
 
 if TYPE_CHECKING:
+    from facesearch.duplicates.api import Duplicates
     from facesearch.people.api import People
-
-Folder: TypeAlias = str | os.PathLike[str]
 
 
 class Gallery:
@@ -48,8 +47,8 @@ class Gallery:
     ) -> None:
         """`db` is the gallery's folder: by default FACESEARCH_DB, or the user's data folder."""
         db = db or os.environ.get("FACESEARCH_DB") or platformdirs.user_data_dir("facesearch")
-        self.folder = _absolute(db)
-        self.context = Context(self.folder, _absolute(model) if model else None, device, progress)
+        self.folder = absolute(db)
+        self.context = Context(self.folder, absolute(model) if model else None, device, progress)
 
     def __enter__(self) -> Self:
         return self
@@ -67,6 +66,13 @@ class Gallery:
 
         return People(self.context, self.query)
 
+    @cached_property
+    def duplicates(self) -> Duplicates:
+        """Finds copies of photos, and sets them aside with undo."""
+        from facesearch.duplicates.api import Duplicates
+
+        return Duplicates(self.context)
+
     def index(
         self,
         *folders: Folder,
@@ -79,7 +85,7 @@ class Gallery:
         With `names_from_folders`, each subfolder is a person's. It and `exclude` are remembered.
         """
         globs = [exclude] if isinstance(exclude, str) else exclude
-        paths = [_absolute(folder) for folder in folders]
+        paths = [absolute(folder) for folder in folders]
         return upkeep.index(self.context, paths, globs, reset_excludes, names_from_folders)
 
     def query(
@@ -149,7 +155,7 @@ class Gallery:
         """Write a self-contained HTML page of these results, with their faces marked."""
         from facesearch.sheets.matches import write_matches
 
-        write_matches(self.context, results, _absolute(file))
+        write_matches(self.context, results, absolute(file))
 
     def status(self) -> Status:
         return upkeep.status(self.context)
@@ -160,7 +166,7 @@ class Gallery:
 
     def remove(self, folder: Folder) -> Erased:
         """Take a folder out of the gallery. Its files are not touched."""
-        return upkeep.remove(self.context, _absolute(folder))
+        return upkeep.remove(self.context, absolute(folder))
 
     def _faces(self, photo: Source, number: int | None = None) -> dict[int, Face]:
         faces = dict(enumerate(self.context.analyser.photo(_name(photo) or photo).faces, 1))
@@ -171,12 +177,6 @@ class Gallery:
         if number not in faces:
             raise NoFaceError(f"no face {number}; it has {len(faces)}", describe(photo))
         return {number: faces[number]}
-
-
-def _absolute(path: Folder) -> Path:
-    if not os.fspath(path):
-        raise FaceSearchError("a path is empty")
-    return Path(os.path.realpath(os.path.expanduser(path)))
 
 
 def _name(photo: Source) -> Path | None:

@@ -129,3 +129,29 @@ class Misfiled:
 class Exported:
     sidecars: int
     skipped: list[Skipped]
+
+
+@dataclass(frozen=True)
+class Copy:
+    path: Path
+    kind: str  # "identical", "resaved" or "edited"
+    removable: bool
+    size: int
+    stays: str | None  # why it is not removable
+    digest: str  # of the content that was compared
+
+
+@dataclass(frozen=True)
+class Group:
+    keep: Path
+    size: int
+    why: str  # it was chosen
+    copies: list[Copy]
+    frees: int  # bytes, once the removable copies are erased
+    digest: str
+
+
+@dataclass(frozen=True)
+class Moved:
+    files: list[Path]  # each at its place among the photos
+    skipped: list[Skipped]

@@ -17,9 +17,9 @@ from indexer.walk import folder_key, is_offline
 def index(
     context: Context,
     folders: Sequence[Path],
-    excludes: Sequence[str],
-    reset_excludes: bool,
-    names_from_folders: bool,
+    excludes: Sequence[str] = (),
+    reset_excludes: bool = False,
+    names_from_folders: bool = False,
 ) -> IndexReport:
     from facesearch.indexing import refresh
 
@@ -29,7 +29,7 @@ def index(
             known = [root.path for root in roots.list_roots(connection) if root.given]
     for folder in folders:
         if folder_key(folder) not in known:
-            _check_folder(folder)
+            check_folder(folder)
     chosen = [folder_key(folder) for folder in folders] or known
     if not chosen:
         raise GalleryError("the gallery has no folders; add one with `facesearch index DIR`")
@@ -46,7 +46,7 @@ def index(
         return refresh(context, chosen)
 
 
-def _check_folder(folder: Path) -> None:
+def check_folder(folder: Path) -> None:
     try:
         os.scandir(folder).close()
     except OSError as error:

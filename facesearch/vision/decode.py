@@ -12,6 +12,7 @@ from typing import BinaryIO, TypeAlias
 
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL.ImageFile import ImageFile
 
 from facesearch.arrays import Pixels
 from facesearch.errors import PhotoError
@@ -33,7 +34,7 @@ if Image.MAX_IMAGE_PIXELS is not None:
 # would not be safe in threads.
 warnings.filterwarnings("ignore", module=r"PIL\.")
 
-_UPRIGHT = {
+UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
     4: Image.Transpose.FLIP_TOP_BOTTOM,
@@ -128,11 +129,16 @@ def _decode_as(kind: str, file: BinaryIO, zoom: Zoom) -> Picture:
         return _decode_jpeg(file, zoom)
     if kind == "JXL":
         return _finish(_open_jxl(file.read()), kind, zoom)
+    return _finish(open_image(file, kind), kind, zoom)
+
+
+def open_image(file: BinaryIO, kind: str) -> ImageFile:
+    """Any format but RAW and JXL, with its pixels not yet decoded."""
     if kind == "HEIF":
         from pillow_heif import HeifImageFile
 
-        return _finish(HeifImageFile(file), kind, zoom)
-    return _finish(Image.open(file, formats=[kind]), kind, zoom)
+        return HeifImageFile(file)
+    return Image.open(file, formats=[kind])
 
 
 def _decode_jpeg(file: BinaryIO, zoom: Zoom) -> Picture:
@@ -233,15 +239,15 @@ def _finish(image: Image.Image, kind: str, zoom: Zoom, orientation: int | None =
     image = _to_rgb(image)
     if (factor := math.ceil(math.sqrt(image.width * image.height / _MOST_KEPT))) > 1:
         image = image.reduce(factor)
-    if orientation in _UPRIGHT:
-        image = image.transpose(_UPRIGHT[orientation])
+    if orientation in UPRIGHT:
+        image = image.transpose(UPRIGHT[orientation])
         if orientation > 4:
             width, height = height, width
     stored = turned_on_load or orientation
     picture = Picture(np.asarray(image), width, height, kind, more)
     return replace(
         picture,
-        orientation=stored if stored in _UPRIGHT else 1,
+        orientation=stored if stored in UPRIGHT else 1,
         xmp=xmp if isinstance(xmp, bytes) else b"",
     )
 

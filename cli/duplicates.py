@@ -1,0 +1,87 @@
+"""The dedupe command."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from cli.options import Db, Device, Devices, Html, Json, Model, open_gallery
+from cli.output import print_json, say, warn
+from facesearch import FaceSearchError
+from facesearch.text import count, size
+
+if TYPE_CHECKING:
+    from facesearch.results import Group, Moved
+
+
+def dedupe(
+    folders: Annotated[list[Path] | None, Argument(metavar="[DIR]...", readable=False)] = None,
+    keep: Annotated[
+        list[Path] | None,
+        Option(metavar="DIR", help="Search this folder too, and move nothing out of it."),
+    ] = None,
+    apply: Annotated[
+        bool, Option("--apply", help="Move the removable copies to a holding folder.")
+    ] = False,
+    undo: Annotated[bool, Option("--undo", help="Put back what is in the holding folder.")] = False,
+    empty: Annotated[
+        bool, Option("--empty-holding", help="Erase what is in the holding folder, for good.")
+    ] = False,
+    html: Html = None,
+    db: Db = None,
+    model: Model = None,
+    device: Device = Devices.auto,
+    as_json: Json = False,
+) -> None:
+    """Report copies, indexing what is new first. With no folder, search the whole gallery.
+
+    Example: facesearch dedupe ~/Downloads --keep ~/Pictures --html copies.html
+    """
+    if apply + undo + empty > 1 or ((undo or empty) and (keep or html)):
+        raise FaceSearchError("--undo and --empty-holding take no other action, --keep or --html")
+    folders, groups, moved = folders or [], [], None
+    with open_gallery(db, model, device) as gallery:
+        if undo or empty:
+            moved = (gallery.duplicates.undo if undo else gallery.duplicates.empty)(*folders)
+        else:
+            groups = gallery.duplicates.find(*folders, keep=keep or ())
+            if html:
+                gallery.duplicates.write_sheet(groups, html)
+            if apply:
+                moved = gallery.duplicates.apply(groups)
+    for group in groups:
+        (print_json if as_json else _print_group)(group)
+    if moved and as_json and not apply:
+        print_json(moved)
+    (warn if as_json else say)(
+        _summary(groups, moved, "Restored" if undo else "Erased" if empty else "")
+    )
+    if moved and moved.skipped:
+        for skipped in moved.skipped:
+            warn(f"left {skipped.path}: {skipped.reason}")
+        raise Exit(2)
+
+
+def _print_group(group: Group) -> None:
+    say(f"keep             {group.keep} ({size(group.size)}; {group.why})")
+    for copy in group.copies:
+        note = f"{size(copy.size)}; {copy.stays}" if copy.stays else size(copy.size)
+        say(f"{'move' if copy.removable else 'stay'}  {copy.kind:<9}  {copy.path} ({note})")
+    say()
+
+
+def _summary(groups: list[Group], moved: Moved | None, verb: str) -> str:
+    if moved and verb:
+        return f"{verb} {count(len(moved.files), 'file')}"
+    if moved:
+        return (
+            f"Moved {count(len(moved.files), 'copy', 'copies')} to .facesearch-holding. "
+            "--undo puts them back, and --empty-holding erases them"
+        )
+    removable = sum(copy.removable for group in groups for copy in group.copies)
+    return (
+        f"{count(len(groups), 'group')}. --apply would move {count(removable, 'copy', 'copies')}, "
+        f"which take {size(sum(group.frees for group in groups))}"
+    )

@@ -1,0 +1,145 @@
+"""Pairs of photos that may be copies, each with a guess at the transform. No file is read."""
+
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from facesearch.arrays import Floats, Ints, Pixels
+from facesearch.duplicates import views
+from facesearch.vision.align import similarity
+from facesearch.vision.fingerprint import GRID, SIDE
+from indexer.neighbours import nearest, pairs
+
+_BY_COLOUR, _BY_LAYOUT, _BY_FACE = 12, 4, 4  # neighbours that each proposes
+_MOST_NEIGHBOURS = 48
+_CODES_AGREE = 0.72
+_FACES_AGREE = 0.75
+_THUMBNAILS_AGREE = 0.7
+_BLANK = 3.0  # a thumbnail's standard deviation
+_DARK = 30  # its brightest pixel
+_MIRRORED = [1, 0, 2, 4, 3]
+
+
+@dataclass(frozen=True)
+class Collection:
+    """What indexing stored of n photos and their m largest faces."""
+
+    fingerprints: Pixels  # (n,) FINGERPRINT
+    sizes: Ints  # (n, 2)
+    face_photos: Ints  # (m,) positions among the photos
+    signatures: Floats  # (m, d)
+    landmarks: Floats  # (m, 5, 2)
+
+    def content(self, photo: int) -> Floats:
+        return views.window(*(self.fingerprints["content"][photo] / GRID).tolist())
+
+
+@dataclass(frozen=True)
+class Guess:
+    first: int
+    second: int
+    transform: Floats  # from the first to the second
+    likeness: float
+
+
+def guesses(photos: Collection, pool: Executor) -> list[Guess]:
+    """The best guess for each likely pair, the most alike first."""
+    thumbnails = photos.fingerprints["thumbnail"]
+    flat = thumbnails.reshape(len(thumbnails), -1)
+    blocks = np.array_split(flat, len(flat) // 8192 + 1)
+    telling = np.concatenate([(b.std(1) > _BLANK) & (b.max(1) > _DARK) for b in blocks])
+    best: dict[frozenset[int], Guess] = {}
+    proposed = _by_picture(photos, np.flatnonzero(telling), pool), _by_face(photos)
+    for first, second, transform in (one for source in proposed for one in source):
+        if telling[first] and telling[second]:
+            between = np.linalg.solve(photos.content(second), transform @ photos.content(first))
+            likeness = _likeness(thumbnails[first], thumbnails[second], between)
+            earlier = best.get(pair := frozenset((first, second)))
+            if likeness > (earlier.likeness if earlier else _THUMBNAILS_AGREE):
+                best[pair] = Guess(first, second, transform, likeness)
+    return sorted(best.values(), key=lambda guess: -guess.likeness)
+
+
+def _by_picture(
+    photos: Collection, chosen: Ints, pool: Executor
+) -> Iterator[tuple[int, int, Floats]]:
+    if len(chosen) < 2:
+        return
+    prints, everyone = photos.fingerprints[chosen], np.arange(len(chosen))
+    spectra = views.spectra(prints["thumbnail"])
+    turned = views.turned_codes(spectra)
+    colours, layouts = _reduced(prints["colours"].astype(np.float32)), views.layouts(turned)
+    found = nearest(layouts, layouts, _BY_LAYOUT + 1), nearest(colours, colours, _BY_COLOUR + 1)
+    a, b = pairs(everyone, np.hstack(found))
+    a, b = np.concatenate([a, b]), np.concatenate([b, a])
+    others = np.split(
+        b[np.argsort(a, kind="stable")], np.cumsum(np.bincount(a, minlength=len(chosen)))
+    )
+
+    def search(start: int) -> list[tuple[int, int, int, int]]:
+        hits = []
+        for whole, codes in enumerate(views.view_codes(spectra[start : start + 64]), start):
+            parts = others[whole]
+            if len(parts) > _MOST_NEIGHBOURS:
+                distances = np.linalg.norm(colours[parts] - colours[whole], axis=1)
+                parts = parts[distances.argsort()[:_MOST_NEIGHBOURS]]
+            scores = (turned[parts].reshape(-1, codes.shape[1]) @ codes.T).reshape(len(parts), -1)
+            for n in np.flatnonzero(scores.max(1) > _CODES_AGREE):
+                hits.append((parts[n], whole, *divmod(int(scores[n].argmax()), len(codes))))
+        return hits
+
+    for hits in pool.map(search, range(0, len(chosen), 64)):
+        for part, whole, turn, view in hits:
+            first, second = int(chosen[part]), int(chosen[whole])
+            inward = np.linalg.inv(photos.content(first) @ views.TURNS[turn])
+            yield first, second, photos.content(second) @ views.views()[view] @ inward
+
+
+def _reduced(colours: Floats) -> Floats:
+    """The main axes of the histograms, mixed so that each holds as much as the next."""
+    centred = colours - colours.mean(0)
+    axes = np.linalg.eigh(centred.T @ centred)[1][:, -64:]
+    mixing = np.linalg.qr(np.random.default_rng(0).standard_normal((64, 64)))[0]
+    return centred @ (axes @ mixing).astype(np.float32)
+
+
+def _by_face(photos: Collection) -> Iterator[tuple[int, int, Floats]]:
+    """Two copies of a face give the transform between their photos, whatever was cut or added."""
+    signatures = photos.signatures
+    a, b = pairs(np.arange(len(signatures)), nearest(signatures, signatures, _BY_FACE + 1))
+    for start in range(0, len(a), 8192):
+        x, y = a[start : start + 8192], b[start : start + 8192]
+        alike = np.vecdot(signatures[x], signatures[y]) > _FACES_AGREE
+        alike &= photos.face_photos[x] != photos.face_photos[y]
+        for one, other in zip(x[alike].tolist(), y[alike].tolist(), strict=True):
+            first, second = int(photos.face_photos[one]), int(photos.face_photos[other])
+            to_pixels = np.diag([*photos.sizes[first], 1.0])
+            from_pixels = np.diag([*1 / photos.sizes[second], 1.0])
+            source, target = photos.landmarks[one] + 0.5, photos.landmarks[other] + 0.5
+            for flip, points in ((1, source), (-1, source[_MIRRORED] * (-1, 1))):
+                matrix = np.vstack([similarity(points, target), (0, 0, 1)]) * (flip, 1, 1)
+                yield first, second, from_pixels @ matrix @ to_pixels
+
+
+def _likeness(a: Pixels, b: Pixels, transform: Floats) -> float:
+    """The correlation of two thumbnails' detail where they overlap, under a transform a to b."""
+    area = abs(transform[0, 0] * transform[1, 1] - transform[0, 1] * transform[1, 0])
+    if not 0.1 < area < 10:
+        return 0.0
+    if area > 1:  # compare on the coarser grid
+        a, b, transform = b, a, np.linalg.inv(transform)
+    matrix = transform[:2] * (1, 1, SIDE)
+    matrix[:, 2] += matrix[:, :2].sum(1) / 2 - 0.5
+    moved = cv2.warpAffine(
+        a.astype(np.float32), matrix, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE
+    )
+    inside = cv2.warpAffine(np.ones_like(a), matrix, (SIDE, SIDE), flags=cv2.INTER_NEAREST) > 0
+    if inside.sum() < 0.7 * min(area, 1 / area) * SIDE**2:
+        return 0.0
+    seen = np.where(inside, b, 0).astype(np.float32), moved * inside, inside.astype(np.float32)
+    *around, weight = (cv2.blur(picture, (5, 5))[inside] for picture in seen)
+    x, y = (picture[inside] - mean / weight for picture, mean in zip(seen, around, strict=False))
+    return float(x @ y / (np.sqrt((x @ x) * (y @ y)) + 1e-6))

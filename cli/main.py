@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from cli import duplicates, gallery, models, people, search
+from cli import duplicates, gallery, models, people, search, web
 from cli.output import warn
 from facesearch import FaceSearchError
 
@@ -27,6 +27,7 @@ for command in (
     gallery.status,
     gallery.prune,
     gallery.remove,
+    web.serve,
     models.evaluate,
 ):
     app.command()(command)

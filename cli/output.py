@@ -1,15 +1,12 @@
 """Results go to standard output, and everything else to standard error."""
 
-import dataclasses
-import json
-import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
 
-from facesearch.text import printable
+from facesearch.text import printable, to_json
 
 
 def say(line: str = "") -> None:
@@ -21,11 +18,7 @@ def warn(line: object) -> None:
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, default=_plain))
-
-
-def _plain(value: Any) -> object:
-    return vars(value) if dataclasses.is_dataclass(value) else os.fspath(value)
+    print(to_json(value))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -12,10 +12,11 @@ import numpy as np
 import platformdirs
 
 from facesearch import defaults, upkeep
+from facesearch.arrays import Floats
 from facesearch.context import Context, Folder, Progress, absolute, silent
 from facesearch.errors import FaceSearchError, NoFaceError
-from facesearch.model.scoring import probability
-from facesearch.results import Erased, IndexReport, Result, Status, Verdict
+from facesearch.model.scoring import SIGNATURE_WIDTH, probability
+from facesearch.results import Erased, IndexReport, Match, Result, Status, Verdict
 from facesearch.search import Search, recurring
 from facesearch.vision.decode import Source, describe
 from indexer.records import Face
@@ -133,6 +134,26 @@ class Gallery:
                 _name(photos[0]), numbers[0], box, *search.ask(pooled, top, min_probability)
             )
 
+    def faces(self, photo: Source) -> list[Face]:
+        """A photo's faces from left to right, each with its box, signature and aligned crop."""
+        return self.context.analyser.photo(_name(photo) or photo).faces
+
+    def search(
+        self,
+        signatures: Sequence[Sequence[float]] | Floats,
+        *,
+        top: int | None = None,
+        min_probability: float = defaults.MIN_PROBABILITY,
+    ) -> tuple[str | None, list[Match]]:
+        """The name and the matches of one person, given signatures from `faces`."""
+        top, pooled = _check_limits(top, min_probability), np.asarray(signatures, np.float32)
+        if pooled.shape[1:] != (SIGNATURE_WIDTH,) or not np.allclose(
+            np.vecdot(pooled, pooled), 1, atol=0.1
+        ):
+            raise FaceSearchError(f"a signature is {SIGNATURE_WIDTH} numbers, of unit length")
+        with self.context.signatures() as connection:
+            return Search.open(self.context, connection).ask(pooled, top, min_probability)
+
     def find(self, *names: int | str) -> list[Path]:
         """The photos that show all of these people."""
         return self.people.find(*names)
@@ -169,7 +190,7 @@ class Gallery:
         return upkeep.remove(self.context, absolute(folder))
 
     def _faces(self, photo: Source, number: int | None = None) -> dict[int, Face]:
-        faces = dict(enumerate(self.context.analyser.photo(_name(photo) or photo).faces, 1))
+        faces = dict(enumerate(self.faces(photo), 1))
         if not faces:
             raise NoFaceError("no face found", describe(photo))
         if number is None:

@@ -149,6 +149,7 @@ class Group:
     copies: list[Copy]
     frees: int  # bytes, once the removable copies are erased
     digest: str
+    protected: bool  # the keeper is in a folder to keep
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
-"""Users' names and paths, made safe to show."""
+"""Names, paths and numbers as text that is safe to show."""
 
+import json
 import os
 import re
 import unicodedata
+from dataclasses import is_dataclass
 
 _NOT_PLAIN = re.compile(r"[^ -~]")
 _ACTING = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")  # text direction
@@ -36,3 +38,8 @@ def size(size: float) -> str:
             return f"{size:.{0 if unit in ('bytes', 'kB') else 1}f} {unit}"
         size /= 1000
     return f"{size:.1f} TB"
+
+
+def to_json(value: object) -> str:
+    """Results as JSON, in ASCII, so that a path's odd bytes survive as escapes."""
+    return json.dumps(value, default=lambda v: vars(v) if is_dataclass(v) else os.fspath(v))

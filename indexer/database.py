@@ -37,6 +37,7 @@ class Database:
         )
         self._writer = filelock.FileLock(folder / "writer.lock", mode=0o600)
         self._current = False
+        self._watcher: sqlite3.Connection | None = None
 
     def exists(self) -> bool:
         return os.path.exists(self.file)
@@ -51,6 +52,15 @@ class Database:
 
     def close(self) -> None:
         self._engine.dispose()
+        if self._watcher:
+            self._watcher.close()
+        self._watcher = None
+
+    def version(self) -> int:
+        """A number that changes whenever anyone commits."""
+        self._bring_up_to_date()
+        self._watcher = self._watcher or self._connect()
+        return self._watcher.execute("PRAGMA data_version").fetchone()[0]
 
     @contextmanager
     def read(self) -> Iterator[Connection]:

@@ -11,7 +11,8 @@ from sqlalchemy import Connection, select
 from facesearch import upkeep
 from facesearch.context import Context, Folder, absolute, as_path
 from facesearch.duplicates import holding
-from facesearch.duplicates.paths import Examiner
+from facesearch.duplicates.paths import PROTECTED, Examiner
+from facesearch.errors import FaceSearchError
 from facesearch.indexing import refresh
 from facesearch.people.arrivals import carry_over
 from facesearch.results import Group, Moved, Skipped
@@ -52,7 +53,20 @@ class Duplicates:
         }
         upkeep.index(self._context, sorted(map(as_path, owners)))
         with self._database.exclusively():
-            return find_groups(self._context, wanted, [folder_key(f) for f in protected])
+            safe, prefixes = [folder_key(folder) for folder in protected], tuple(wanted)
+            return find_groups(self._context, lambda path: path.startswith(prefixes), safe)
+
+    def choose(self, group: Group, keeper: Path) -> list[Group]:
+        """A group again, with each copy confirmed against another of its files as the keeper."""
+        from facesearch.duplicates.plan import find_groups
+
+        paths = {os.fsencode(path) for path in (group.keep, *(copy.path for copy in group.copies))}
+        if os.fsencode(keeper) not in paths:
+            raise FaceSearchError(f"{keeper} is not in that group")
+        with self._database.exclusively():
+            safe = [os.fsencode(copy.path) for copy in group.copies if copy.stays == PROTECTED]
+            safe += [os.fsencode(group.keep)] * group.protected
+            return find_groups(self._context, paths.__contains__, safe, os.fsencode(keeper))
 
     def write_sheet(self, groups: Sequence[Group], file: Folder) -> None:
         """Write a self-contained HTML page with each group's copies side by side."""

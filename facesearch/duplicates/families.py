@@ -13,6 +13,7 @@ from facesearch.duplicates.compare import Finding
 
 Compare: TypeAlias = Callable[[int, int, Floats], Finding]
 """Two photos and a guess at the transform from the first to the second."""
+Seniority: TypeAlias = Callable[[int], tuple[object, ...]]
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,12 @@ def independent(guesses: Sequence[Guess]) -> list[list[Guess]]:
 
 
 def families(
-    guesses: Iterable[Guess], compare: Compare, seniority: Callable[[int], object]
+    guesses: Iterable[Guess], compare: Compare, seniority: Seniority, chosen: int | None
 ) -> Iterator[Family]:
-    """`seniority` is a sort key that settles which to keep when the pixels do not."""
+    """`seniority` is a sort key that settles which to keep when the pixels do not.
+
+    `chosen` is a photo that the user wants kept.
+    """
     joined = _Joined()
     links: defaultdict[int, dict[int, Floats]] = defaultdict(dict)
     for guess in guesses:
@@ -60,7 +64,7 @@ def families(
             links[a][b] = np.array(found.transform)
             links[b][a] = np.linalg.inv(links[a][b])
     while links:
-        yield from _settle(_take_tree(links), compare, seniority)
+        yield from _settle(_take_tree(links), compare, seniority, chosen)
 
 
 def _take_tree(links: dict[int, dict[int, Floats]]) -> dict[int, Floats]:
@@ -76,7 +80,7 @@ def _take_tree(links: dict[int, dict[int, Floats]]) -> dict[int, Floats]:
 
 
 def _settle(
-    places: dict[int, Floats], compare: Compare, seniority: Callable[[int], object]
+    places: dict[int, Floats], compare: Compare, seniority: Seniority, chosen: int | None
 ) -> Iterator[Family]:
     def versus(a: int, b: int) -> Finding:
         return compare(a, b, places[b] @ np.linalg.inv(places[a]))
@@ -84,10 +88,10 @@ def _settle(
     def shown(photo: int) -> float:
         return -np.log(abs(np.linalg.det(places[photo])))
 
-    left = sorted(places, key=seniority)  # type: ignore[arg-type]
+    left = sorted(places, key=seniority)
     while len(left) > 1:
-        keeper = left[0]
-        for photo in left[1:]:
+        keeper = chosen if chosen is not None and chosen in left else left[0]
+        for photo in () if keeper == chosen else left[1:]:
             found = versus(keeper, photo)
             if found.better == 1 or (not found.kind and shown(photo) > shown(keeper) + 0.05):
                 keeper = photo

@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from facesearch.vision import formats
 
+PROTECTED = "it is in a protected folder"
 _COMPANIONS = {
     **dict.fromkeys((".xmp", ".aae", ".json", ".pp3", ".dop", ".on1", ".txt", ".wav"), "a sidecar"),
     **dict.fromkeys((".mov", ".mp4", ".mp"), "a live video"),
@@ -37,7 +38,7 @@ class File:
 
     def merit(self) -> str:
         if self.protected:
-            return "it is in a protected folder"
+            return PROTECTED
         return self.tie or "it is the oldest of those not named as copies"
 
 

@@ -1,7 +1,7 @@
 """Finds the groups of copies among a gallery's files, and says what may be removed."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
@@ -13,7 +13,7 @@ from facesearch.context import Context, as_path
 from facesearch.duplicates.candidates import Collection, Guess, guesses
 from facesearch.duplicates.families import Family, families, independent
 from facesearch.duplicates.judge import Judge
-from facesearch.duplicates.paths import Examiner, File
+from facesearch.duplicates.paths import PROTECTED, Examiner, File
 from facesearch.results import Copy, Group
 from facesearch.vision.fingerprint import FINGERPRINT
 from facesearch.vision.runtime import cores
@@ -31,9 +31,15 @@ _LARGEST_FACES = """
 
 
 def find_groups(
-    context: Context, folders: Sequence[bytes], protected: Sequence[bytes]
+    context: Context,
+    wanted: Callable[[bytes], bool],
+    protected: Sequence[bytes] = (),
+    chosen: bytes | None = None,
 ) -> list[Group]:
-    """Among the files in these folders that are online, the groups that free the most first."""
+    """Among the wanted files that are online, the groups that free the most first.
+
+    `chosen` is a file that the user wants kept.
+    """
     with context.signatures() as connection:
         offline, paths = roots.offline_folders(connection), defaultdict(list)
         readable = files.c.photo_id > 0, files.c.state == State.PRESENT, files.c.problem.is_(None)
@@ -41,7 +47,7 @@ def find_groups(
             select(files.c.path, files.c.photo_id).where(*readable)
         ).all()
         for path, photo in every_file:
-            if path.startswith(tuple(folders)) and not path.startswith(offline):
+            if wanted(path) and not path.startswith(offline):
                 paths[photo].append(path)
         ids = sorted(paths)
         digests = {
@@ -53,7 +59,7 @@ def find_groups(
     @cache
     def files_of(photo: int) -> list[File]:
         examined = (examiner.examine(path, digests[photo].hex()) for path in paths[photo])
-        return sorted(filter(None, examined), key=File.seniority)
+        return sorted(filter(None, examined), key=lambda f: (f.path != chosen, f.seniority()))
 
     def seniority(photo: int) -> tuple[object, ...]:
         return files_of(photo)[0].seniority() if files_of(photo) else (2,)
@@ -64,6 +70,7 @@ def find_groups(
         lambda photo: paths[photo][0],
         lambda photo: collection.content(int(numbers.searchsorted(photo))),
     )
+    kept = next((photo for photo in ids if chosen in paths[photo]), None)
     numbers, found = np.array(ids), []
     with ThreadPoolExecutor(cores()) as pool:
         context.progress("Looking for copies", 0, None)
@@ -73,7 +80,9 @@ def find_groups(
         )
         try:
             with threadpool_limits(1, "blas"):
-                settled = pool.map(lambda job: list(families(job, judge.compare, seniority)), jobs)
+                settled = pool.map(
+                    lambda job: list(families(job, judge.compare, seniority, kept)), jobs
+                )
                 for done, more in enumerate(settled, 1):
                     found += more
                     context.progress("Comparing", done, len(jobs))
@@ -87,7 +96,9 @@ def find_groups(
         group
         for family in found
         if files_of(family.keeper)
-        for group in _groups(family, {p: files_of(p) for p in (family.keeper, *family.copies)})
+        for group in _groups(
+            family, {p: files_of(p) for p in (family.keeper, *family.copies)}, chosen
+        )
     ]
     return sorted(groups, key=lambda group: (-group.frees, group.keep))
 
@@ -106,7 +117,7 @@ def _collect(connection: Connection, ids: list[int]) -> Collection:
     )
 
 
-def _groups(family: Family, held: dict[int, list[File]]) -> Iterator[Group]:
+def _groups(family: Family, held: dict[int, list[File]], chosen: bytes | None) -> Iterator[Group]:
     """The family's group. A copy that must stay keeps its own identical copies in another."""
     keeper, *identical = held[family.keeper]
     # A link is another name for its file, and not a copy of it.
@@ -116,10 +127,10 @@ def _groups(family: Family, held: dict[int, list[File]]) -> Iterator[Group]:
         if not held[photo] or not found.kind:
             continue
         stays = "it was edited" if found.kind == "edited" else found.losses[1]
-        if found.better == 1:
+        if found.better == 1 and keeper.path != chosen:
             stays = stays or "it may be the better one"
         if stays:
-            yield from _groups(Family(photo, {}), held)
+            yield from _groups(Family(photo, {}), held, chosen)
         entries += [(file, found.kind, stays) for file in held[photo][: 1 if stays else None]]
         if found.better == 0:
             reasons.append(found.why)
@@ -127,11 +138,23 @@ def _groups(family: Family, held: dict[int, list[File]]) -> Iterator[Group]:
         return
     copies, freed = [], Counter[object]()
     for file, kind, stays in entries:
-        stays = stays or ("it is in a protected folder" if file.protected else file.tie)
+        stays = stays or (PROTECTED if file.protected else file.tie)
         if keeper.is_symlink:
             stays = stays or "the keeper is only a link"
         copies.append(Copy(as_path(file.path), kind, not stays, file.size, stays, file.digest))
         freed[file.identity] += not stays
     frees = {file.identity: file.size for file, *_ in entries if freed[file.identity] >= file.links}
-    why = "; ".join(dict.fromkeys(reasons)) or keeper.merit()
-    yield Group(as_path(keeper.path), keeper.size, why, copies, sum(frees.values()), keeper.digest)
+    why = (
+        "you chose it"
+        if keeper.path == chosen
+        else "; ".join(dict.fromkeys(reasons)) or keeper.merit()
+    )
+    yield Group(
+        as_path(keeper.path),
+        keeper.size,
+        why,
+        copies,
+        sum(frees.values()),
+        keeper.digest,
+        keeper.protected,
+    )

@@ -52,6 +52,16 @@ def with_faces(connection: Connection, listed: Iterable[Person], check: bool) ->
     return [Person(p.id, p.name, p.photos, found[p.id]) for p in by_id.values()]
 
 
+def covers(connection: Connection, person_ids: Iterable[int]) -> dict[int, int]:
+    """The id of each person's clearest face."""
+    clarity = func.max(faces.c.quality * func.min(faces.c.width, 200))
+    query = (
+        select(members.c.person_id, faces.c.id, clarity).join(faces).group_by(members.c.person_id)
+    )
+    rows = connection.execute(query.where(among(members.c.person_id, person_ids)))
+    return {person: face for person, face, _ in rows}
+
+
 def photos_of_all(connection: Connection, person_ids: Sequence[int]) -> list[Path]:
     shown = select(faces.c.photo_id).join(members)
     query = intersect(*(shown.where(members.c.person_id == person) for person in person_ids))

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from facesearch.context import Context
 from facesearch.results import Result
-from facesearch.sheets.page import Thumbnail, embed, write_page
+from facesearch.sheets.page import embed, write_page
 from indexer.catalogue import read_crops
 
 
 def write_matches(context: Context, results: Sequence[Result], file: Path) -> None:
-    def stored_face(face_id: int) -> Thumbnail:
+    def stored_face(face_id: int) -> str:
         with context.database.read() as connection:
             return embed(read_crops(connection, [face_id]).get(face_id, b""))
 

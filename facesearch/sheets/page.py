@@ -2,7 +2,6 @@
 
 import base64
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 import jinja2
@@ -28,31 +27,16 @@ _templates.filters |= {
 }
 
 
-@dataclass(frozen=True)
-class Thumbnail:
-    address: str
-    mark: str = ""  # the CSS that places a frame on the face
+def embed(jpeg: bytes) -> str:
+    return "data:image/jpeg;base64," + base64.b64encode(jpeg).decode()
 
 
-def embed(jpeg: bytes) -> Thumbnail:
-    return Thumbnail("data:image/jpeg;base64," + base64.b64encode(jpeg).decode())
-
-
-def thumbnail(path: Path | None, box: Box | None = None) -> Thumbnail | None:
+def thumbnail(path: Path | None, box: Box | None = None) -> str | None:
     """None if the photo cannot be read now."""
-    if path is None:
-        return None
     try:
-        jpeg, picture = preview(path, 400)
+        return embed(preview(path, 400, box)[0]) if path else None
     except PhotoError:
         return None
-    sides = zip(
-        ("left", "top", "width", "height"),
-        box or (),
-        (picture.width, picture.height) * 2,
-        strict=False,
-    )
-    return Thumbnail(embed(jpeg).address, ";".join(f"{k}:{v / of:.2%}" for k, v, of in sides))
 
 
 def write_page(file: Path, template: str, **values: object) -> None:

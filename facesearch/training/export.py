@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
 import onnx
 import safetensors.torch
 import torch
@@ -13,6 +14,7 @@ from onnxruntime import quantization
 from torch import nn
 
 from facesearch.arrays import Pixels
+from facesearch.model.layers import Stem
 from facesearch.vision.runtime import NetworkName
 from facesearch.vision.torch_runtime import load_module
 
@@ -39,7 +41,7 @@ def export(module: nn.Module, name: NetworkName, batches: list[Pixels], folder: 
         with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
             floats = Path(scratch, "floats.onnx")
             torch.onnx.export(
-                load_module(folder, name),
+                _with_wide_stem(load_module(folder, name)),
                 (torch.tensor(batches[0][:2]),),
                 floats,
                 input_names=["pixels"],
@@ -52,9 +54,37 @@ def export(module: nn.Module, name: NetworkName, batches: list[Pixels], folder: 
         logging.disable(logging.NOTSET)
 
 
+class _WideStem(nn.Module):
+    """The stem, reading each four pixels of a row as twelve channels.
+
+    That costs no copy, and ONNX Runtime's fast int8 kernel needs channels in fours.
+    """
+
+    def __init__(self, stem: Stem) -> None:
+        super().__init__()
+        narrow, *rest = stem.conv
+        assert isinstance(narrow, nn.Conv2d)
+        wide = nn.Conv2d(12, narrow.out_channels, (4, 1), (4, 1), bias=False)
+        wide.weight.data = narrow.weight.data.permute(0, 3, 1, 2).reshape(wide.weight.shape)
+        self.conv = nn.Sequential(wide, *rest)
+
+    def forward(self, pixels: torch.Tensor) -> torch.Tensor:
+        wide = pixels.reshape(pixels.shape[0], pixels.shape[1], -1, 12)
+        return self.conv(wide.permute(0, 3, 1, 2).float() / 127.5 - 1)
+
+
+def _with_wide_stem(module: nn.Module) -> nn.Module:
+    for path, part in list(module.named_modules()):
+        if isinstance(part, Stem):
+            module.set_submodule(path, _WideStem(part))
+    return module.eval()
+
+
 def _quantise(floats: Path, target: Path, batches: list[Pixels]) -> None:
     # The output layers stay in float: one 8-bit range cannot hold both scores and coordinates.
     nodes = onnx.load(floats).graph.node
+    scaled = next(node.input[0] for node in nodes if node.op_type == "Conv")
+    as_pixels = {"scale": np.array(1 / 127.5, np.float32), "zero_point": np.array(128, np.uint8)}
     quantization.quantize_static(
         floats,
         target,
@@ -65,5 +95,26 @@ def _quantise(floats: Path, target: Path, batches: list[Pixels]) -> None:
         reduce_range=True,  # 7-bit weights cannot saturate on x86 CPUs without VNNI
         activation_type=quantization.QuantType.QUInt8,
         weight_type=quantization.QuantType.QInt8,
-        extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.1},
+        extra_options={
+            "CalibMovingAverage": True,
+            "CalibMovingAverageConstant": 0.1,
+            "TensorQuantOverrides": {scaled: [as_pixels]},
+        },
     )
+    _skip_scaling(target, scaled)
+
+
+def _skip_scaling(file: Path, scaled: str) -> None:
+    """Scaling pixels and quantising them gives the pixels again, so all four steps can go."""
+    model = onnx.load(file)
+    nodes = model.graph.node
+    makers = {output: node for node in nodes for output in node.output}
+    steps = [next(node for node in nodes if node.input[:1] == [scaled])]
+    while steps[-1].op_type != "Cast":
+        steps.append(makers[steps[-1].input[0]])
+    for node in nodes:
+        if node.input[:1] == steps[0].output[:]:
+            node.input[0] = steps[-1].input[0]
+    for step in steps:
+        nodes.remove(step)
+    onnx.save(model, file)

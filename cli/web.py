@@ -1,0 +1,27 @@
+"""The serve command."""
+
+from typing import Annotated
+
+from typer import Option
+
+from cli.options import Db, Device, Devices, Model
+
+
+def serve(
+    port: Annotated[
+        int, Option(metavar="N", min=0, max=65535, help="The port. 0 takes any that is free.")
+    ] = 0,
+    no_open: Annotated[bool, Option("--no-open", help="Do not open a browser.")] = False,
+    db: Db = None,
+    model: Model = None,
+    device: Device = Devices.auto,
+) -> None:
+    """Serve a page to search, name and review by eye, on this machine only.
+
+    Example: facesearch serve --port 8400 --no-open
+    """
+    from facesearch.web.server import Server
+
+    server = Server(db, model, device, port)
+    print(server.address, flush=True)
+    server.run(open_browser=not no_open)

@@ -1,0 +1,109 @@
+"""Puts the page and its API together, and serves them on loopback."""
+
+import socket
+import threading
+import webbrowser
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+import uvicorn
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+
+from facesearch.errors import FaceSearchError
+from facesearch.results import Status
+from facesearch.text import count, printable
+from facesearch.web import duplicates, people, pictures, search
+from facesearch.web.guard import Guard, Keys
+from facesearch.web.state import Job, Shared, State, reply
+from indexer.errors import BusyError
+
+_STATIC = Path(__file__).parent / "static"
+library = APIRouter(tags=["library"])
+
+
+@library.get("/status", response_model=Status)
+def status(state: Shared) -> Response:
+    return reply(state.gallery.status())
+
+
+@library.post("/index")
+def index(state: Shared) -> Job:
+    """Start a refresh of the gallery's folders. `/job` tells how it goes."""
+
+    def work() -> str:
+        report = state.gallery.index()
+        changes = f"{report.added:,} added, {report.moved:,} moved, {report.missing:,} missing"
+        return f"{count(report.photos, 'photo')}: {changes}."
+
+    return state.start(work)
+
+
+@library.get("/job", response_model=Job)
+def job(state: Shared) -> Response:
+    """The job that is running, or how the last one ended."""
+    return reply(state.job)
+
+
+def _explain(request: Request, error: Exception) -> Response:
+    return JSONResponse(
+        {"detail": printable(str(error))}, 409 if isinstance(error, BusyError) else 400
+    )
+
+
+def make_app(state: State, keys: Keys) -> Guard:
+    # FastAPI's own documentation pages load scripts from the network.
+    app = FastAPI(
+        title="facesearch",
+        version=version("facesearch"),
+        description="Give the token as `?token=…` or as `Authorization: Bearer …`.",
+        openapi_url="/api/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+    )
+    app.state.shared = state
+    for router in (search.router, people.router, pictures.router, duplicates.router, library):
+        app.include_router(router, prefix="/api")
+    app.add_exception_handler(FaceSearchError, _explain)
+    app.add_route("/", lambda _: FileResponse(_STATIC / "index.html"), include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    return Guard(app, keys)
+
+
+class Server:
+    """It listens from the moment it is made, so its address can be printed before it runs."""
+
+    def __init__(self, db: Path | None, model: Path | None, device: str, port: int) -> None:
+        self._state = State(db, model, device)
+        _ = self._state.gallery.context.model  # a bad gallery or model is better refused now
+        try:
+            self._socket = socket.create_server(("127.0.0.1", port))
+        except OSError as error:
+            raise FaceSearchError(f"cannot listen on port {port}: {error.strerror}") from error
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._keys = Keys(self._socket.getsockname()[1])
+        self._home = f"http://127.0.0.1:{self._keys.port}/"
+        self.address = f"{self._home}?token={self._keys.token}"
+
+    def run(self, open_browser: bool) -> None:
+        threading.Thread(target=self._warm_up, args=(open_browser,)).start()
+        app = make_app(self._state, self._keys)
+        # An access log would hold the token.
+        config = uvicorn.Config(
+            app, log_level="warning", access_log=False, lifespan="off", ws="none"
+        )
+        try:
+            with suppress(KeyboardInterrupt):
+                uvicorn.Server(config).run([self._socket])
+        finally:
+            self._state.stopping = True
+
+    def _warm_up(self, open_browser: bool) -> None:
+        if open_browser:
+            address = f"{self._home}?launch={self._keys.launch}"
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        with suppress(FaceSearchError):  # the first request that meets it will say so
+            self._state.people()
+            self._state.gallery.context.analyser.load()

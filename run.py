@@ -1,0 +1,53 @@
+#!/usr/bin/env python3
+"""Try facesearch, or test it, in an environment that this makes. Needs only Python 3.11 or later.
+
+python3 run.py                 search a small gallery made from public-domain portraits
+python3 run.py FOLDER PHOTO    index your folder, and find the people of your photo in it
+python3 run.py --test [ARG…]   run the tests; the arguments go to pytest
+"""
+
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+HOME = HERE / ".venv"
+PYTHON = HOME / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def install(extra: str) -> None:
+    wanted, mark = (HERE / "pyproject.toml").read_bytes(), HOME / f"installed-{extra or 'base'}"
+    if mark.exists() and mark.read_bytes() == wanted:
+        return
+    print(f"Installing into {HOME}", file=sys.stderr)
+    if not any(HOME.glob("installed-*")):
+        venv.create(HOME, with_pip=True)
+    target = f".[{extra}]" if extra else "."
+    command = [str(PYTHON), "-m", "pip", "install", "--quiet", "--editable", target]
+    if subprocess.call(command, cwd=HERE, stdout=sys.stderr):
+        sys.exit(2)
+    mark.write_bytes(wanted)
+
+
+def main(arguments: list[str]) -> int:
+    if arguments[:1] == ["--test"]:
+        install("dev")
+        return subprocess.call([PYTHON, "-m", "pytest", *arguments[1:]], cwd=HERE)
+    if not arguments:
+        install("demo")
+        return subprocess.call([PYTHON, HERE / "examples" / "demo.py"])
+    if len(arguments) != 2:
+        print(__doc__, file=sys.stderr)
+        return 0 if arguments[0] in ("-h", "--help") else 2
+    install("")
+    command, (folder, photo) = PYTHON.with_name("facesearch"), arguments
+    failed = subprocess.call([command, "index", "--", folder])
+    return failed or subprocess.call([command, "query", "--", photo])
+
+
+if __name__ == "__main__":
+    if sys.version_info < (3, 11):  # noqa: UP036 (this runs before pip can say so)
+        sys.exit("facesearch needs Python 3.11 or later")
+    sys.exit(main(sys.argv[1:]))

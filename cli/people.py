@@ -173,8 +173,8 @@ def export(
     """
     with open_gallery(db) as gallery:
         if format != Formats.xmp:
-            chosen = "json" if as_json or format == Formats.json else "csv"
-            return gallery.people.export(sys.stdout, chosen)
+            as_json = as_json or format == Formats.json
+            return gallery.people.export(sys.stdout, "json" if as_json else "csv")
         exported = gallery.people.export_sidecars()
     for skipped in exported.skipped:
         warn(f"{skipped.path}: {skipped.reason}")

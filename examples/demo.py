@@ -19,8 +19,7 @@ from skimage import data
 def make_photos(folder: Path) -> None:
     """Writes `gallery/` and `photo.jpg`, which shows Hopper."""
     collins = Image.fromarray(data.astronaut())
-    with get_sample_data("grace_hopper.jpg") as file:
-        hopper = Image.open(file).convert("RGB")
+    hopper = Image.open(get_sample_data("grace_hopper.jpg", asfileobj=False)).convert("RGB")
     both = Image.new("RGB", (1024, 512))
     both.paste(collins)
     both.paste(hopper, (512, 0))

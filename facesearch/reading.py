@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 
 from sqlalchemy import Connection
 
@@ -181,7 +182,9 @@ def _examine(pending: files.Pending) -> _File | None:
                 return _File(pending, stamp, problem=problem)
             if stamp[0] > LARGEST_FILE:
                 return _File(pending, stamp, problem=f"over the limit of {LARGEST_FILE >> 30} GB")
-            return _File(pending, stamp, _Content(files.digest_of(descriptor, head)))
+            return _File(
+                pending, stamp, _Content(files.digest_of(partial(os.read, descriptor), head))
+            )
         finally:
             os.close(descriptor)
     except FileNotFoundError:

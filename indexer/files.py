@@ -2,8 +2,9 @@
 
 import os
 import stat
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import blake3
@@ -32,10 +33,10 @@ def is_shown(photo_id: ColumnElement[int]) -> ColumnElement[bool]:
     return exists().where(files.c.photo_id == photo_id, ON_DISK)
 
 
-def digest_of(descriptor: int, head: bytes = b"") -> bytes:
-    """The content hash of an open file, of which `head` has been read."""
+def digest_of(read: Callable[[int], bytes], head: bytes = b"") -> bytes:
+    """The hash of `head` and of all that is left to read."""
     hasher = blake3.blake3(head)
-    while block := os.read(descriptor, 1 << 20):
+    while block := read(1 << 20):
         hasher.update(block)
     return hasher.digest()
 
@@ -54,7 +55,7 @@ def open_file(path: bytes) -> tuple[int, Stamp]:
 def read_digest(path: bytes) -> bytes:
     descriptor, _ = open_file(path)
     try:
-        return digest_of(descriptor)
+        return digest_of(partial(os.read, descriptor))
     finally:
         os.close(descriptor)
 
@@ -121,7 +122,7 @@ def settle_lost(connection: Connection) -> int:
     return connection.execute(lost.values(state=State.MISSING)).rowcount
 
 
-def photos_beside(connection: Connection, sidecar: bytes) -> list[Row[Any]]:
+def photos_beside(connection: Connection, sidecar: bytes) -> list[Row[*tuple[Any, ...]]]:
     """The path, id, size and orientation of each photo that `a.jpg.xmp` or `a.xmp` describes."""
     stem = os.path.splitext(sidecar)[0]
     query = select(files.c.path, photos.c.id, photos.c.width, photos.c.height, photos.c.orientation)

@@ -1,6 +1,7 @@
 """Nearest neighbours of many vectors at once, in time that grows in step with their number."""
 
 import math
+from typing import Any
 
 import faiss
 import numpy as np
@@ -24,7 +25,7 @@ def nearest(vectors: Array, queries: Array, count: int) -> Array:
     if size * len(queries) <= _MOST_EXACT_PAIRS or min(size // 8, len(queries)) <= _FEW_QUERIES:
         return faiss.knn(queries, vectors, count)[1]
     lists = round(math.sqrt(size))
-    index = faiss.index_factory(width, f"IVF{lists},PQ{width // 2}x4fs")
+    index: Any = faiss.index_factory(width, f"IVF{lists},PQ{width // 2}x4fs")
     index.cp.niter, index.nprobe = 8, math.ceil(_SCANNED * lists / size)
     index.train(
         vectors[np.random.default_rng(0).choice(size, min(size, 64 * lists), replace=False)]

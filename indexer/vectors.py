@@ -4,14 +4,12 @@ Its file holds a checksum, the last face id that it covers, and the index. The c
 in the catalogue's epoch and that face's signature, so a stale file fails it as a damaged one does.
 """
 
-import hashlib
 import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, BinaryIO
 
-import blake3
 import faiss
 import filelock
 import numpy as np
@@ -20,6 +18,7 @@ from sqlalchemy import Connection, func, select
 from indexer.catalogue import each_signature
 from indexer.database import Database, read_settings
 from indexer.errors import GalleryError
+from indexer.files import digest_of
 from indexer.records import Array
 from indexer.schema import faces
 
@@ -106,8 +105,7 @@ class VectorIndex:
         file.seek(_CHECKSUM)
         last = int.from_bytes(file.read(7))
         signature = connection.scalar(select(faces.c.signature).where(faces.c.id == last))
-        hasher: Any = blake3.blake3(repr((self._epoch, last, signature)).encode())
-        return hashlib.file_digest(file, lambda: hasher).digest(), last  # type: ignore[arg-type]
+        return digest_of(file.read, repr((self._epoch, last, signature)).encode()), last
 
     def _load(self, connection: Connection) -> None:
         with self._file.open("rb") as file:
@@ -115,7 +113,7 @@ class VectorIndex:
             checksum, last = self._checksum(connection, file)
             if written == checksum:
                 file.seek(_CHECKSUM + 7)
-                self._index = faiss.read_index(faiss.PyCallbackIOReader(file.read))
+                self._index = faiss.read_index(faiss.PyCallbackIOReader(file.read))  # type: ignore[attr-defined]
                 self._last, self._saved = last, self._index.ntotal
 
     def _save(self, connection: Connection) -> None:
@@ -127,7 +125,7 @@ class VectorIndex:
             try:
                 with open(partial, "w+b", opener=lambda p, f: os.open(p, f, 0o600)) as file:
                     file.write(bytes(_CHECKSUM) + self._last.to_bytes(7))
-                    faiss.write_index(self._index, faiss.PyCallbackIOWriter(file.write))
+                    faiss.write_index(self._index, faiss.PyCallbackIOWriter(file.write))  # type: ignore[attr-defined]
                     checksum = self._checksum(connection, file)[0]
                     file.seek(0)
                     file.write(checksum)

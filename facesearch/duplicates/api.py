@@ -102,8 +102,8 @@ class Duplicates:
         try:
             run = holding.Run.begin(root, [removal.entry for removal in wanted])
         except OSError as error:
-            problem = f"cannot make a holding folder in {root}: {error.strerror}"
-            yield from ((removal, problem) for removal in wanted)
+            refusal = f"cannot make a holding folder in {root}: {error.strerror}"
+            yield from ((removal, refusal) for removal in wanted)
             return
         examiner = Examiner((), ())
         for removal in wanted:

@@ -180,8 +180,8 @@ def _least_compressed(
         if other.size < own.size:
             return False
         if steps is not None and np.median(steps[:3, :3]) >= 3:
-            stored = (lineage.as_stored(luma, orientation) for luma in (other, own))
-            return lineage.keeps_rounding(*stored, steps)
+            other, own = (lineage.as_stored(luma, orientation) for luma in (other, own))
+            return lineage.keeps_rounding(other, own, steps)
         return steps is not None and other.size > own.size and lineage.is_enlargement(other, own)
 
     def fineness(facts: Facts) -> float:

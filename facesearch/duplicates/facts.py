@@ -85,7 +85,8 @@ def _read(image: ImageFile, data: bytes, facts: Facts) -> None:
     exif = image.getexif()
     details, facts.from_camera = exif.get_ifd(IFD.Exif), Base.Make in exif
     with suppress(ValueError, KeyError):
-        moment = f"{_text(details[Base.DateTimeOriginal])}.{_text(details.get(Base.SubsecTimeOriginal, 0))}"
+        fraction = _text(details.get(Base.SubsecTimeOriginal, ""))[:6] or "0"
+        moment = f"{_text(details[Base.DateTimeOriginal])}.{fraction}"
         facts.taken = datetime.strptime(moment, "%Y:%m:%d %H:%M:%S.%f")
 
 

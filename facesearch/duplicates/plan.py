@@ -121,7 +121,9 @@ def _groups(family: Family, held: dict[int, list[File]], chosen: bytes | None) -
     """The family's group. A copy that must stay keeps its own identical copies in another."""
     keeper, *identical = held[family.keeper]
     # A link is another name for its file, and not a copy of it.
-    entries = [(file, "identical", None) for file in identical if file.identity != keeper.identity]
+    entries: list[tuple[File, str, str | None]] = [
+        (file, "identical", None) for file in identical if file.identity != keeper.identity
+    ]
     reasons = []
     for photo, found in family.copies.items():
         if not held[photo] or not found.kind:

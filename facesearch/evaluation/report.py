@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from facesearch import datasets, defaults
+from facesearch.errors import FaceSearchError
 from facesearch.evaluation import detection, recognition
 from facesearch.model.folder import DEFAULT_MODEL, Model
 from facesearch.model.scoring import probability
@@ -45,8 +46,10 @@ def _lfw(model: Model, device: str, folder: Path) -> Iterator[tuple[str, Figures
     pairs, paths = datasets.read_lfw_pairs(folder), datasets.list_photos(folder)
     subjects = recognition.analyse(paths, model, device)
     signatures, numbers = subjects.signatures, {path.stem: n for n, path in enumerate(paths)}
-    a, b = (signatures[[numbers[pair[side]] for pair in pairs]] for side in (0, 1))
-    same = np.array([pair[2] for pair in pairs])
+    *sides, same = map(np.array, zip(*pairs, strict=True))
+    if absent := {*sides[0], *sides[1]} - {*numbers}:
+        raise FaceSearchError(f"{folder} lacks {min(absent)}.jpg, which pairs.txt names")
+    a, b = (signatures[[numbers[stem] for stem in side]] for side in sides)
     names = [path.stem.rpartition("_")[0] for path in paths]
     _, firsts, people = np.unique(names, return_index=True, return_inverse=True)
     first = np.isin(np.arange(len(paths)), firsts)

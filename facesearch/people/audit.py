@@ -39,7 +39,10 @@ def audit(model: Model, connection: Connection, unnamed: bool) -> list[SamePerso
 
     doubts = _odd_ones_out(model, np.array(face_ids), signatures, labels, who)
     doubts += _left_out_of_folders(model, connection, dict(zip(ids.tolist(), who, strict=True)))
-    found = [*same, *_misfiled(model, connection, doubts, signatures, labels, who)]
+    found: list[SamePerson | Misfiled] = [
+        *same,
+        *_misfiled(model, connection, doubts, signatures, labels, who),
+    ]
     return sorted(found, key=lambda finding: -finding.probability)
 
 

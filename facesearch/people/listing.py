@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from sqlalchemy import ColumnElement, Connection, func, intersect, select
+from sqlalchemy import ColumnElement, Connection, func, intersect, select, true
 
 from facesearch.context import as_path
 from facesearch.results import Appearance, Box, Person
@@ -20,7 +20,7 @@ def ranked(connection: Connection, only: int | None = None) -> list[Person]:
         select(people.c.id, people.c.name, count)
         .select_from(members.join(people).join(faces))
         .outerjoin(twins, twins.c.face_id == faces.c.id)
-        .where(files.is_shown(faces.c.photo_id), only is None or people.c.id == only)
+        .where(files.is_shown(faces.c.photo_id), true() if only is None else people.c.id == only)
         .group_by(people.c.id)
         .order_by(count.desc(), people.c.id)
     )

@@ -150,7 +150,7 @@ def _crop(example: Example, rng: np.random.Generator, on_face: bool) -> Example:
     inside = ((centres > 0) & (centres < SIDE)).all(1)
     sharp = face_sizes * min(zoom_of(matrix), 1.5) > 11
     moved = Detections(boxes, transform(faces.landmarks, matrix), faces.scores * inside * sharp)
-    visible = (boxes[:, :2] < SIDE).all(1) & (boxes[:, 2:] > 0).all(1)
+    visible = np.flatnonzero(((boxes[:, :2] < SIDE) & (boxes[:, 2:] > 0)).all(1))
     return Example(warp(example.pixels, matrix, SIDE), moved[visible])
 
 

@@ -49,9 +49,10 @@ def fit(
     """
     device = torch.device(schedule.device)
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    weights, others = [], []
-    for values in network.parameters():
-        (weights if values.ndim > 1 and len(values) >= 32 else others).append(values)
+    weights: list[Tensor] = []
+    others: list[Tensor] = []
+    for parameter in network.parameters():
+        (weights if parameter.ndim > 1 and len(parameter) >= 32 else others).append(parameter)
     matrices = [_as_matrix(weight.detach()) for weight in weights]
     optimisers: dict[str, torch.optim.Optimizer] = {
         "muon": torch.optim.Muon(matrices, schedule.rate, weight_decay=0.02, momentum=0.9),

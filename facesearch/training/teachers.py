@@ -19,8 +19,8 @@ class Labeller:
 
     def detect(self, pixels: Pixels) -> Detections:
         self._net.setInputSize(pixels.shape[1::-1])
-        _, rows = self._net.detect(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))
-        rows = np.zeros((0, 15), np.float32) if rows is None else rows
+        _, found = self._net.detect(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))
+        rows: Floats = np.zeros((0, 15), np.float32) if found is None else found
         rows[:, 2:4] += rows[:, :2]
         return Detections.from_rows(np.roll(rows, 1, axis=1))
 

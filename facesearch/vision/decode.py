@@ -186,7 +186,7 @@ def _decode_raw(file: BinaryIO, zoom: Zoom, kind: str) -> Picture | None:
         width, height, flip = raw.sizes.width, raw.sizes.height, raw.sizes.flip
         _check_size(width, height)
         wanted = zoom(width, height)
-        image = None
+        image: Image.Image | None = None
         try:
             thumb = raw.extract_thumb()
             if isinstance(thumb.data, bytes):

@@ -1,0 +1,52 @@
+"""Galleries of generated signatures, for sizes that no photo set here reaches."""
+
+import numpy as np
+from sqlalchemy import insert
+
+from facesearch import Gallery
+from facesearch.arrays import Floats, Ints
+from facesearch.model.folder import Model
+from facesearch.model.maths import unit
+from facesearch.vision.fingerprint import FINGERPRINT
+from indexer import catalogue, roots, schema
+from indexer.records import Box, Face, Photo
+
+OFFLINE = b"/facesearch-benchmark-offline/"
+
+
+def signatures(model: Model, rng: np.random.Generator, people: Ints, noise: float = 0.75) -> Floats:
+    """A signature for each entry of `people`. The default noise gives two faces of a person a
+    cosine of 0.64, about that of real ones."""
+    width = len(model.bayesian.mean)
+    centres = rng.standard_normal((people.max() + 1, width), np.float32)
+    faces = rng.standard_normal((len(people), width), np.float32)
+    faces *= noise
+    faces += centres[people]
+    return unit(faces)
+
+
+def fill(gallery: Gallery, faces: Floats, crop: bytes = b"") -> None:
+    """Add a photo for each (n, d) signature, in a folder that is offline."""
+    database, points = gallery.context.database, np.zeros((5, 2))
+    database.create()
+    gallery.context.adopt_model()
+    for start in range(0, len(faces), 10_000):
+        with database.write() as connection:
+            roots.add_root(connection, OFFLINE, [], reset=False)
+            first = catalogue.last_id(connection, schema.photos) + 1
+            new = {
+                n.to_bytes(32): Photo(
+                    200,
+                    200,
+                    1,
+                    bytes(FINGERPRINT.itemsize),
+                    [Face(Box(50, 50, 100, 100), 1, points, one, crop)],
+                    {},
+                )
+                for n, one in enumerate(faces[start : start + 10_000], first)
+            }
+            ids = catalogue.add_photos(connection, new).values()
+            rows = [{"path": OFFLINE + b"%09d.jpg" % n, "photo_id": n} for n in ids]
+            connection.execute(
+                insert(schema.files).values(state=schema.State.PRESENT, found=0), rows
+            )

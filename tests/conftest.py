@@ -1,0 +1,68 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from facesearch import Gallery
+from tests.helpers import Command, portraits
+
+
+@pytest.fixture(autouse=True)
+def _own_gallery(tmp_path, monkeypatch):
+    """No test may touch the user's own gallery."""
+    monkeypatch.setenv("FACESEARCH_DB", str(tmp_path / "db"))
+
+
+@pytest.fixture
+def db(tmp_path):
+    return tmp_path / "db"
+
+
+@pytest.fixture
+def run(capfdbinary):
+    return Command(capfdbinary)
+
+
+@pytest.fixture
+def gallery(db):
+    with Gallery(db) as opened:
+        yield opened
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "photos").mkdir()
+    return tmp_path / "photos"
+
+
+@pytest.fixture(scope="session")
+def hopper():
+    return portraits()["hopper"]
+
+
+@pytest.fixture(scope="session")
+def collins():
+    return portraits()["collins"]
+
+
+@pytest.fixture
+def two(folder, hopper, collins):
+    """A folder with a photo of each of two people."""
+    hopper.save(folder / "hopper.jpg", quality=92)
+    collins.save(folder / "collins.jpg", quality=92)
+    return folder
+
+
+@pytest.fixture
+def asked(tmp_path, hopper):
+    """A photo of Hopper that is in no gallery."""
+    hopper.crop((60, 20, 460, 460)).save(tmp_path / "asked.jpg", quality=90)
+    return tmp_path / "asked.jpg"
+
+
+@pytest.fixture(scope="session")
+def real():
+    """Real photos of many people, which the project cannot ship."""
+    if not (path := os.environ.get("FACESEARCH_TEST_PHOTOS")):
+        pytest.skip("FACESEARCH_TEST_PHOTOS is not set")
+    return Path(path).resolve()

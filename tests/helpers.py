@@ -1,0 +1,126 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from matplotlib.cbook import get_sample_data
+from PIL import Image
+from skimage import data
+
+from cli.main import main
+from facesearch.vision.boxes import overlaps
+
+FACESEARCH = [sys.executable, "-m", "cli"]
+
+
+@cache
+def portraits():
+    hopper = Image.open(get_sample_data("grace_hopper.jpg", asfileobj=False)).convert("RGB")
+    return {
+        "hopper": Image.fromarray(np.asarray(hopper)),
+        "collins": Image.fromarray(data.astronaut()),
+    }
+
+
+def side_by_side(*pictures):
+    both = Image.new("RGB", (sum(p.width for p in pictures), max(p.height for p in pictures)))
+    left = 0
+    for picture in pictures:
+        both.paste(picture, (left, 0))
+        left += picture.width
+    return both
+
+
+def overlap(a, b):
+    a, b = (np.array([[x, y, x + w, y + h]], float) for x, y, w, h in (a, b))
+    return overlaps(a, b).item()
+
+
+def copy_people(real, folder, count):
+    """Writable copies of the first few people's folders."""
+    people = sorted((real / "people").iterdir())[:count]
+    for person in people:
+        (folder / person.name).mkdir(parents=True)
+        for photo in person.iterdir():
+            shutil.copyfile(photo, folder / person.name / photo.name)
+    return [folder / person.name for person in people]
+
+
+def tree(folder):
+    """Every file's bytes and time, by its path."""
+    return {p: (p.read_bytes(), p.stat().st_mtime_ns) for p in folder.rglob("*") if p.is_file()}
+
+
+@dataclass
+class Outcome:
+    status: int
+    raw: bytes
+    err: str
+
+    @property
+    def out(self):
+        return self.raw.decode()
+
+    @property
+    def lines(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+    def refused(self, *words):
+        """One clear line, with the status of an error."""
+        assert self.status == 2, self
+        assert len(self.err.splitlines()) == 1, self.err
+        assert all(word in self.err for word in words), self.err
+        return True
+
+
+class Command:
+    """Runs the command line in this process."""
+
+    def __init__(self, capture):
+        self._capture = capture
+
+    def __call__(self, *arguments):
+        self._capture.readouterr()
+        try:
+            main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            sys.stdout.flush()
+            out, err = self._capture.readouterr()
+            return Outcome(stop.code or 0, out, err.decode())
+        raise AssertionError("the command did not exit")
+
+    def json(self, *arguments):
+        outcome = self(*arguments, "--json")
+        assert outcome.status in (0, 1), outcome.err
+        return outcome.lines
+
+    def index(self, *arguments):
+        return self.json("index", *arguments)[0]
+
+    def changes(self, *arguments):
+        report = self.index(*arguments)
+        return {key: report[key] for key in ("added", "moved", "missing") if report[key]}
+
+    def status(self):
+        return self.json("status")[0]
+
+    def skipped(self):
+        return {os.path.basename(one["path"]): one["reason"] for one in self.status()["skipped"]}
+
+    def matches(self, photo, *arguments):
+        return [
+            match for face in self.json("query", photo, *arguments) for match in face["matches"]
+        ]
+
+    def found(self, photo, *arguments):
+        return sorted(os.path.basename(match["path"]) for match in self.matches(photo, *arguments))
+
+
+def spawn(*arguments, **options):
+    """Runs the command line in a process of its own."""
+    done = subprocess.run([*FACESEARCH, *map(str, arguments)], capture_output=True, **options)
+    return Outcome(done.returncode, done.stdout, done.stderr.decode())

@@ -1,0 +1,69 @@
+"""Who is found among real photos of many people."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from facesearch import Gallery
+from tests.helpers import overlap
+
+
+@pytest.fixture(scope="module")
+def known(real, tmp_path_factory):
+    """Sixty people, less each one's first photo: 300 photos."""
+    with Gallery(tmp_path_factory.mktemp("db")) as gallery:
+        firsts = [min(person.iterdir()) for person in sorted((real / "people").iterdir())]
+        assert gallery.index(real / "people", exclude=[str(path) for path in firsts]).photos == 300
+        yield gallery, firsts
+
+
+def subject(results):
+    return min(results, key=lambda r: np.hypot(*(np.add(r.box[:2], np.divide(r.box[2:], 2)) - 125)))
+
+
+def test_the_nearest_photo_is_of_the_right_person(known):
+    gallery, firsts = known
+    nearest = [subject(gallery.query(p, top=1, min_probability=0)).matches[0].path for p in firsts]
+    assert sum(found.parent == p.parent for found, p in zip(nearest, firsts, strict=True)) >= 57
+
+
+def test_default_matches_are_right_and_most_are_found(known):
+    gallery, firsts = known
+    right = [m.path.parent == p.parent for p in firsts for m in subject(gallery.query(p)).matches]
+    assert np.mean(right) >= 0.98
+    assert sum(right) >= 0.65 * 300
+
+
+def test_few_strangers_get_any_match(known, real):
+    strangers = sorted((real / "strangers").iterdir())
+    assert sum(bool(subject(known[0].query(path)).matches) for path in strangers) <= 5
+
+
+def test_pooled_photos_find_more_than_one_does(known):
+    gallery, firsts = known
+    alone = pooled = 0
+    for first in firsts:
+        photos = sorted(first.parent.iterdir())
+        alone += len({m.path for m in subject(gallery.query(first)).matches} & {*photos[3:]})
+        pooled += len({m.path for m in gallery.query_person(photos[:3]).matches} & {*photos[3:]})
+    assert pooled > alone and pooled >= 0.85 * 180
+
+
+def test_the_faces_of_group_photos_are_found(gallery, real):
+    hits = []
+    for listing in ("training.xml", "testing.xml"):
+        for image in ElementTree.parse(real / "groups" / listing).iter("image"):
+            found = [
+                face.box for face in gallery.faces(real / "groups" / Path(image.get("file")).name)
+            ]
+            for box in image.iter("box"):
+                drawn = [int(box.get(key)) for key in ("left", "top", "width", "height")]
+                hits.append(any(overlap(drawn, ours) > 0.3 for ours in found))
+    assert len(hits) > 40 and np.mean(hits) >= 0.95
+
+
+def test_files_from_real_cameras_and_encoders_are_read(run, real):
+    report = run.index(real / "formats")
+    assert (report["photos"], run.skipped()) == (8, {})

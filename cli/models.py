@@ -23,8 +23,13 @@ def _folder(help: str) -> object:
 Out = Annotated[Path, Argument(metavar="OUT", file_okay=False, help="The model folder to write.")]
 Work = Annotated[Path, Option(metavar="DIR", file_okay=False, help="For caches and checkpoints.")]
 Labeller = Annotated[
-    Path,
-    Option(metavar="FILE", exists=True, dir_okay=False, help="YuNet in ONNX, to place landmarks."),
+    Path | None,
+    Option(
+        metavar="FILE",
+        exists=True,
+        dir_okay=False,
+        help="YuNet in ONNX, to place landmarks. By default, the shipped detector.",
+    ),
 ]
 Steps = Annotated[int, Option(min=1, help="How many batches to train on.")]
 Batch = Annotated[int, Option(min=2, help="Pictures in a batch.")]
@@ -51,10 +56,10 @@ def _run(out: Path, work: Path, steps: int, batch: int, threads: int | None, dev
 def detector(
     out: Out,
     work: Work,
-    labeller: Labeller,
     wider: Annotated[Path, _folder("WIDER FACE's validation photos and label file.")],
     scenes: Annotated[Path, _folder("Everyday photos, some with labels that name no person.")],
     portraits: Annotated[list[Path], _folder("Photos of one face each. May be repeated.")],
+    labeller: Labeller = None,
     steps: Steps = 20_000,
     batch: Batch = 32,
     threads: Threads = None,
@@ -69,7 +74,6 @@ def detector(
 def extractor(
     out: Out,
     work: Work,
-    labeller: Labeller,
     teacher: Annotated[
         Path,
         Option(
@@ -83,6 +87,7 @@ def extractor(
     exclude_people: Annotated[
         list[Path] | None, _folder("Portraits of people to keep out, such as a test set's.")
     ] = None,
+    labeller: Labeller = None,
     steps: Steps = 13_000,
     batch: Batch = 256,
     threads: Threads = None,

@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 
@@ -11,10 +12,10 @@ from matplotlib.cbook import get_sample_data
 from PIL import Image
 from skimage import data
 
+from benchmarks.timing import FACESEARCH, server
 from cli.main import main
+from facesearch import Gallery
 from facesearch.vision.boxes import overlaps
-
-FACESEARCH = [sys.executable, "-m", "cli"]
 
 
 @cache
@@ -124,3 +125,13 @@ def spawn(*arguments, **options):
     """Runs the command line in a process of its own."""
     done = subprocess.run([*FACESEARCH, *map(str, arguments)], capture_output=True, **options)
     return Outcome(done.returncode, done.stdout, done.stderr.decode())
+
+
+@contextmanager
+def serving(db, *folders):
+    """Index these folders, run `facesearch serve`, and give the address that it prints."""
+    if folders:
+        with Gallery(db) as gallery:
+            gallery.index(*folders)
+    with server(db) as address:
+        yield address

@@ -130,6 +130,8 @@ class Duplicates:
     def undo(self, *folders: Folder) -> Moved:
         """Put back every held file of these folders, or of all. Nothing is overwritten."""
         done, skipped = [], []
+        if folders:
+            self._database.create()  # the journals are enough, if the gallery has been lost
         with self._database.exclusively():
             runs = self._runs(folders)
             for run in runs:

@@ -33,7 +33,9 @@ class Crops:
         return self.shards[shard][row]
 
 
-def _write_shard(paths: Sequence[Path], stem: Path, labeller_file: Path, teacher: Teacher) -> None:
+def _write_shard(
+    paths: Sequence[Path], stem: Path, labeller_file: Path | None, teacher: Teacher
+) -> None:
     labeller = Labeller(labeller_file)
     crops = np.zeros((len(paths), CROP, CROP, 3), np.uint8)
     face_sizes = np.zeros(len(paths), np.float32)
@@ -53,11 +55,11 @@ def _write_shard(paths: Sequence[Path], stem: Path, labeller_file: Path, teacher
 
 
 def prepare_crops(
-    paths: Sequence[Path], labeller: Path, teacher: Path, cache: Path, threads: int
+    paths: Sequence[Path], labeller: Path | None, teacher: Path, cache: Path, threads: int
 ) -> Crops:
     """Align and label the portraits, or load what an earlier run left in `cache`."""
     cache.mkdir(parents=True, exist_ok=True)
-    models = hashlib.sha256(labeller.read_bytes() + teacher.read_bytes()).digest()
+    models = hashlib.sha256(Labeller(labeller).file.read_bytes() + teacher.read_bytes()).digest()
     loaded = Teacher(teacher)
 
     def shard(start: int) -> Path:

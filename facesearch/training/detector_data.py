@@ -13,6 +13,7 @@ import numpy as np
 
 from facesearch.arrays import Floats, Pixels
 from facesearch.datasets import Scene, list_photos, read_personless, read_wider
+from facesearch.errors import FaceSearchError
 from facesearch.training.augment import blur, placement, recolour
 from facesearch.training.teachers import Labeller
 from facesearch.vision.align import transform, warp, zoom_of
@@ -54,6 +55,8 @@ def _trust(faces: Detections, above: float) -> Detections:
 
 def _load(jobs: dict[Path, Callable[[Pixels], Detections]], cache: Path) -> list[Example]:
     """Decode each photo and label it, or take its labels from an earlier run."""
+    if not jobs:
+        return []
     pictures = [read_photo(path).pixels for path in jobs]
     file = cache / f"{hashlib.sha256(b'|'.join(map(os.fsencode, jobs))).hexdigest()[:16]}.npz"
     if not file.exists():
@@ -71,7 +74,12 @@ class DetectorData:
     """Holds every picture decoded: about 10 GB for the shipped recipe."""
 
     def __init__(
-        self, wider: Path, portraits: Sequence[Path], scenes: Path, labeller_file: Path, cache: Path
+        self,
+        wider: Path,
+        portraits: Sequence[Path],
+        scenes: Path,
+        labeller_file: Path | None,
+        cache: Path,
     ) -> None:
         cache.mkdir(parents=True, exist_ok=True)
         labeller = Labeller(labeller_file)
@@ -81,7 +89,7 @@ class DetectorData:
         self.portraits: list[Example] = []
         for folder in portraits:
             paths = list_photos(folder)
-            paths = paths[:: -(-len(paths) // PORTRAITS_PER_FOLDER)]
+            paths = paths[:: -(-len(paths) // PORTRAITS_PER_FOLDER) or 1]
             jobs = dict.fromkeys(paths, lambda p: _trust(labeller.detect_portrait(p), 0.6))
             self.portraits += [e for e in _load(jobs, cache) if e.faces.scores.any()]
 
@@ -93,6 +101,13 @@ class DetectorData:
             dict.fromkeys(unknown, lambda p: _trust(labeller.detect(p), 0.85)), cache
         )
         self.scenes += self.personless
+        for found, lack in (
+            (self.crowds, f"{wider} holds no labelled face"),
+            (self.portraits, "no face was found in the portraits"),
+            (self.personless, f"{scenes} holds too few photos whose labels name no person"),
+        ):
+            if not found:
+                raise FaceSearchError(lack)
 
     def sample(self, rng: np.random.Generator, batch: int) -> tuple[Pixels, Floats, Floats]:
         """Crops, and each cell's class (1, 0, or −1 to ignore) and 14 coordinates."""

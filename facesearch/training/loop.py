@@ -12,6 +12,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from facesearch.errors import FaceSearchError
+
 log = logging.getLogger(__name__)
 
 SAVE_EVERY = 100
@@ -63,6 +65,8 @@ def fit(
     if checkpoint.exists():
         saved = torch.load(checkpoint, device, weights_only=True)
         first = saved["step"]
+        if first > schedule.steps:
+            raise FaceSearchError(f"{checkpoint} is already at step {first}, past {schedule.steps}")
         for name, part in parts.items():
             part.load_state_dict(saved[name])
 

@@ -63,7 +63,7 @@ class Run:
 
 
 def train_detector(
-    run: Run, wider: Path, scenes: Path, portraits: Sequence[Path], labeller: Path
+    run: Run, wider: Path, scenes: Path, portraits: Sequence[Path], labeller: Path | None
 ) -> None:
     schedule = run.begin(rate=0.012)
     network = Detector()
@@ -87,7 +87,7 @@ def train_extractor(
     faces: Sequence[Path],
     excluded: Sequence[Path],
     teacher: Path,
-    labeller: Path,
+    labeller: Path | None,
 ) -> None:
     """`faces` are folders of unnamed portraits, and `excluded` of people to keep out."""
     schedule = run.begin(rate=0.02)

@@ -1,28 +1,48 @@
-"""Outside models that label training data. Neither is shipped."""
+"""The models that label training data: where the faces are, and whom they resemble."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
-import onnxruntime
 
 from facesearch.arrays import Floats, Pixels
+from facesearch.errors import ModelError
+from facesearch.model.folder import DEFAULT_MODEL
 from facesearch.vision.align import STANDARD_TO_CROP
 from facesearch.vision.boxes import Detections
+from facesearch.vision.detect import detect
+from facesearch.vision.runtime import onnx_network, onnx_session
+
+_THRESHOLD = 0.5
+
+
+def load_yunet(file: Path, threshold: float) -> cv2.FaceDetectorYN:
+    try:
+        return cv2.FaceDetectorYN.create(str(file), "", (160, 160), threshold)
+    except cv2.error as error:
+        raise ModelError(f"cannot load {file} as YuNet") from error
+
+
+def _yunet(network: cv2.FaceDetectorYN, pixels: Pixels) -> Detections:
+    network.setInputSize(pixels.shape[1::-1])
+    _, found = network.detect(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))
+    rows: Floats = np.zeros((0, 15), np.float32) if found is None else found
+    rows[:, 2:4] += rows[:, :2]
+    return Detections.from_rows(np.roll(rows, 1, axis=1))
 
 
 class Labeller:
-    """Boxes and landmarks from a YuNet ONNX file."""
+    """Boxes and landmarks from a YuNet ONNX file, or with None, from the shipped detector."""
 
-    def __init__(self, path: Path, threshold: float = 0.5) -> None:
-        self._net = cv2.FaceDetectorYN.create(str(path), "", (160, 160), threshold)
-
-    def detect(self, pixels: Pixels) -> Detections:
-        self._net.setInputSize(pixels.shape[1::-1])
-        _, found = self._net.detect(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))
-        rows: Floats = np.zeros((0, 15), np.float32) if found is None else found
-        rows[:, 2:4] += rows[:, :2]
-        return Detections.from_rows(np.roll(rows, 1, axis=1))
+    def __init__(self, yunet: Path | None) -> None:
+        self.file = yunet or DEFAULT_MODEL / "detector.onnx"
+        self.detect: Callable[[Pixels], Detections]
+        if yunet:
+            self.detect = partial(_yunet, load_yunet(yunet, _THRESHOLD))
+        else:
+            self.detect = partial(detect, onnx_network(self.file, 1), threshold=_THRESHOLD)
 
     def detect_portrait(self, pixels: Pixels) -> Detections:
         """Faces that take up much of the picture. YuNet misses tight crops without a border."""
@@ -39,10 +59,12 @@ class Teacher:
     """Signatures from an ONNX face model that takes 112×112 RGB scaled to −1…1."""
 
     def __init__(self, path: Path) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(path, options)
+        self._session = onnx_session(path, 1)
         self._input = self._session.get_inputs()[0]
+        if self._input.shape[1:] != [3, 112, 112]:
+            raise ModelError(
+                f"a teacher takes 3×112×112 faces, but {path} takes {self._input.shape}"
+            )
 
     def signatures(self, crops: Pixels) -> Floats:
         """Unit signatures (n, d) of aligned crops."""

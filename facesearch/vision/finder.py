@@ -13,7 +13,7 @@ from facesearch.vision.detect import detect, resize, working_zoom
 from facesearch.vision.runtime import Network
 
 # Detector scores. An upright face scores far above the same face lying on its side.
-_SURE = 0.8
+_SURE = 0.72
 _SURER_BY = 0.05
 _GLANCE = 256  # the long side at which other orientations are tried while indexing
 _MOST_ENLARGED = 1.4

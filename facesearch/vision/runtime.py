@@ -45,16 +45,20 @@ def _why_no_cuda() -> str | None:
     return None if torch.cuda.is_available() else "this build of torch sees no card"
 
 
-def onnx_network(file: Path, threads: int) -> Network:
+def onnx_session(file: Path, threads: int) -> onnxruntime.InferenceSession:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     try:
-        session = onnxruntime.InferenceSession(file.read_bytes(), options, ["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(file.read_bytes(), options, ["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no narrower base
         raise ModelError(f"cannot load {file}: {' '.join(str(error).split())}") from error
+
+
+def onnx_network(file: Path, threads: int) -> Network:
+    session = onnx_session(file, threads)
     name = session.get_inputs()[0].name
     return lambda pixels: session.run(None, {name: pixels})[0]
 

@@ -1,0 +1,19 @@
+from typer import Typer
+
+from benchmarks import browser, duplicates, indexing, people, search
+
+app = Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
+for benchmark in (
+    indexing.speed,
+    indexing.upkeep,
+    search.search,
+    people.people,
+    people.grouping,
+    duplicates.duplicates,
+    duplicates.scale,
+    browser.page,
+):
+    app.command()(benchmark)
+
+if __name__ == "__main__":
+    app(prog_name="python -m benchmarks")

@@ -1,0 +1,123 @@
+"""Copies are removed only on request, and can be had back."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from facesearch.duplicates import holding
+from tests.helpers import tree
+
+KILLED_APPLY = """
+import os, sys
+from cli.main import main
+from facesearch.duplicates import holding
+move, left = holding._move, iter(range(int(sys.argv[2])))
+holding._move = lambda *paths: os._exit(9) if next(left, None) is None else move(*paths)
+main(["dedupe", sys.argv[1], "--apply"])
+"""
+
+
+@pytest.fixture
+def copies(two, hopper):
+    (two / "sub").mkdir()
+    shutil.copy(two / "collins.jpg", two / "sub" / os.fsdecode(b"same \xe9\n.jpg"))
+    hopper.reduce(2).save(two / "sub" / "small.jpg")
+    hopper.convert("L").save(two / "grey.jpg")
+    return two
+
+
+def visible(folder):
+    return sorted(p.name for p in tree(folder) if holding.NAME not in p.parts)
+
+
+def test_apply_moves_what_the_report_said_and_undo_restores_it(run, copies, asked):
+    before, report = tree(copies), run.json("dedupe", copies)
+    assert run.json("dedupe", "--apply") == report
+    assert visible(copies) == ["collins.jpg", "grey.jpg", "hopper.jpg"]
+    assert (run.changes(), run.found(asked)) == ({}, ["grey.jpg", "hopper.jpg"])
+    assert "Restored 2 files" in run("dedupe", "--undo").out
+    assert tree(copies) == before and not (copies / holding.NAME).exists()
+    assert len(run.found(asked)) == 3
+
+
+def test_undo_overwrites_nothing_and_can_be_run_again(run, copies):
+    before = tree(copies)
+    run.json("dedupe", copies, "--apply")
+    (copies / "sub" / "small.jpg").write_text("new")
+    assert run("dedupe", "--undo").refused("small.jpg", "another file")
+    assert (copies / "sub" / "small.jpg").read_text() == "new"
+    shutil.move(copies / "sub" / "small.jpg", copies.parent)
+    assert run("dedupe", "--undo").status == 0
+    assert tree(copies) == before
+
+
+@pytest.mark.parametrize("moves", [0, 1])
+def test_undo_works_after_a_kill_half_way_with_no_gallery_and_a_moved_root(
+    run, copies, db, moves, tmp_path
+):
+    before = {path.name: state for path, state in tree(copies).items()}
+    assert subprocess.call([sys.executable, "-c", KILLED_APPLY, copies, str(moves)]) == 9
+    assert len(visible(copies)) == 5 - moves
+    shutil.rmtree(db)
+    assert run("dedupe", copies.rename(tmp_path / "moved"), "--undo").status == 0
+    assert {path.name: state for path, state in tree(tmp_path / "moved").items()} == before
+
+
+@pytest.mark.parametrize("name", ["hopper.jpg", "sub/small.jpg"])
+@pytest.mark.parametrize("change", ["overwritten", "deleted"])
+def test_both_files_are_checked_just_before_a_move(gallery, copies, name, change):
+    groups = gallery.duplicates.find(copies)
+    (copies / name).write_bytes(b"other") if change == "overwritten" else (copies / name).unlink()
+    moved = gallery.duplicates.apply(groups)
+    assert [skipped.path.name for skipped in moved.skipped] == ["small.jpg"]
+    assert gallery.duplicates.held() == moved.files and len(moved.files) == 1
+
+
+def test_a_keeper_that_became_a_link_to_its_copy_is_seen(gallery, two):
+    shutil.copy(two / "hopper.jpg", two / "second.jpg")
+    groups = gallery.duplicates.find(two)
+    (two / "hopper.jpg").unlink()
+    (two / "hopper.jpg").symlink_to("second.jpg")
+    assert gallery.duplicates.apply(groups).files == []
+
+
+def test_names_pass_to_the_keeper(gallery, copies, asked):
+    gallery.index(copies / "sub")
+    gallery.people.name_from(asked, "Grace")
+    gallery.duplicates.apply(gallery.duplicates.find(copies))
+    gallery.prune()
+    assert [f.path.name for f in gallery.people.show("Grace").faces if f.confirmed] == [
+        "hopper.jpg"
+    ]
+
+
+def test_another_keeper_can_be_chosen(gallery, copies):
+    (group,) = [g for g in gallery.duplicates.find(copies) if g.keep.name == "hopper.jpg"]
+    (chosen,) = gallery.duplicates.choose(group, copies / "sub" / "small.jpg")
+    assert [copy.path.name for copy in chosen.copies if copy.removable] == ["hopper.jpg"]
+
+
+def test_emptying_is_explicit_and_spares_a_copy_whose_keeper_is_gone(run, copies):
+    run.json("dedupe", copies, "--apply")
+    assert run("dedupe", "--apply", "--empty-holding").refused("no other action")
+    (copies / "hopper.jpg").unlink()
+    assert run("dedupe", "--empty-holding").refused("small.jpg", "keeper is gone")
+    assert sorted(path.name for path in tree(copies / holding.NAME)) == [
+        "journal.json",
+        "small.jpg",
+    ]
+
+
+def test_a_journal_cannot_reach_outside_its_folder(run, copies):
+    run.json("dedupe", copies, "--apply")
+    (journal,) = copies.rglob("journal.json")
+    written = json.loads(journal.read_text())
+    written["entries"][0]["path"] = "../../../hopper.jpg"
+    journal.write_text(json.dumps(written))
+    for action in ("--undo", "--empty-holding"):
+        assert run("dedupe", action).refused("outside its folder")
+    assert "hopper.jpg" in visible(copies)

@@ -1,0 +1,132 @@
+"""Names in XMP face regions, in and out."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+from PIL import Image
+
+from tests.helpers import overlap, side_by_side, tree
+from tests.test_formats import turned
+
+needs_exiftool = pytest.mark.skipif(
+    not shutil.which("exiftool"), reason="ExifTool is not installed"
+)
+SIDECAR = """<x:xmpmeta xmlns:x="adobe:ns:meta/">
+<r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
+<r:Description r:about="" xmlns:m="http://www.metadataworkinggroup.com/schemas/regions/"
+ xmlns:a="http://ns.adobe.com/xmp/sType/Area#" xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmp:Rating="4">
+<m:Regions r:parseType="Resource"><m:RegionList><r:Bag><r:li r:parseType="Resource">
+<m:Name>Zoë</m:Name><m:Type>Face</m:Type><m:Area a:x="0.26" a:y="0.37" a:w="0.15" a:h="0.3"/>
+</r:li></r:Bag></m:RegionList></m:Regions></r:Description></r:RDF></x:xmpmeta>"""
+
+
+def names(run):
+    return sorted(person["name"] for person in run.json("people", "list") if person["name"])
+
+
+def exiftool(path):
+    done = subprocess.run(
+        ["exiftool", "-json", "-struct", "-XMP:all", "-Warning", path],
+        capture_output=True,
+        check=True,
+    )
+    return json.loads(done.stdout)[0]
+
+
+def test_embedded_regions_name_the_right_faces_on_a_turned_photo_too(run, real):
+    run.index(real / "regions")
+    assert names(run) == ["America", "Marie Curie", "Pierre Curie"]
+    (marie,), (pierre,) = (
+        run.json("people", "show", f"{who} Curie") for who in ("Marie", "Pierre")
+    )
+    assert [face["confirmed"] for face in marie["faces"] + pierre["faces"]] == [True] * 4
+    assert max(f["box"][0] for f in marie["faces"]) < min(f["box"][0] for f in pierre["faces"])
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("both.xmp", "utf-8"), ("both.jpg.xmp", "utf-8-sig"), ("both.XMP", "utf-16")],
+)
+def test_a_sidecar_is_read_and_never_overrides_the_user(
+    run, folder, hopper, collins, name, encoding
+):
+    (folder / name).write_text(SIDECAR, encoding)
+    run.index(folder)
+    side_by_side(hopper, collins).save(folder / "both.jpg")
+    run.index()
+    assert run.json("people", "show", "zoë")[0]["faces"][0]["box"][0] < 512
+    (folder / name).write_text(SIDECAR.replace("Zoë", "Grace"), encoding)
+    run.index()
+    assert names(run) == ["Grace"]
+    run.json("people", "name", "Grace", "Admiral")
+    (folder / name).write_text(SIDECAR, encoding)
+    run.index()
+    assert names(run) == ["Admiral"]
+
+
+@pytest.mark.parametrize("content", ["<a", '<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', "<a/>"])
+def test_a_damaged_sidecar_is_reported_and_never_overwritten(run, two, asked, content):
+    (two / "hopper.jpg.xmp").write_text(content)
+    run.index(two)
+    assert "damaged XMP" in run.skipped()["hopper.jpg.xmp"]
+    run.json("people", "name", asked, "Grace")
+    assert "hopper.jpg.xmp" in run("people", "export", "--format", "xmp").err
+    assert (two / "hopper.jpg.xmp").read_text() == content
+
+
+@pytest.mark.parametrize("orientation", [1, 2, 6, 7])
+def test_exported_names_come_back_in_a_new_gallery(
+    run, folder, hopper, collins, asked, tmp_path, orientation
+):
+    (folder / "both.jpg").write_bytes(turned(side_by_side(hopper, collins), orientation))
+    run.index(folder)
+    run.json("people", "name", asked, name := 'Grâce <&"> H')
+    photos = tree(folder)
+    assert run.json("people", "export", "--format", "xmp") == [{"sidecars": 1, "skipped": []}]
+    assert photos.items() < tree(folder).items()
+    run.index(folder, "--db", tmp_path / "new")
+    assert [
+        line["person"] for line in run.json("query", folder / "both.jpg", "--db", tmp_path / "new")
+    ] == [name, None]
+    if shutil.which("exiftool"):
+        info, stored = (
+            exiftool(folder / "both.jpg.xmp")["RegionInfo"],
+            Image.open(folder / "both.jpg"),
+        )
+        (region,) = info["RegionList"]
+        assert (region["Name"], info["AppliedToDimensions"]["W"]) == (name, stored.width)
+        x, y, w, h = (region["Area"][key] * stored.size[n % 2] for n, key in enumerate("XYWH"))
+        stored.convert("RGB").save(plain := tmp_path / "stored.bmp")
+        boxes = [line["box"] for line in run.json("query", plain) if line["person"] == name]
+        assert overlap(boxes[0], (x - w / 2, y - h / 2, w, h)) > 0.7
+
+
+@needs_exiftool
+def test_export_keeps_what_a_sidecar_holds_and_follows_renames(run, folder, hopper, collins):
+    side_by_side(hopper, collins).save(folder / "both.jpg")
+    (sidecar := folder / "both.xmp").write_text(SIDECAR)
+    run.index(folder)
+    run.json("people", "name", folder / "both.jpg", "Eileen", "--face", 2)
+    run.json("people", "export", "--format", "xmp")
+    run.json("people", "name", "Eileen", "Colonel")
+    run.json("people", "name", "Zoë", "Grace")
+    assert "as Zoë, which was kept" in run("people", "export", "--format", "xmp").err
+    written = exiftool(sidecar)
+    assert [region["Name"] for region in written["RegionInfo"]["RegionList"]] == ["Zoë", "Colonel"]
+    assert written["Rating"] == 4 and "Warning" not in written
+    run.index()
+    assert names(run) == ["Colonel", "Grace"]
+
+
+@needs_exiftool
+def test_export_keeps_every_tag_of_a_real_sidecar(run, two, asked, real):
+    shutil.copyfile(real / "regions" / "XMP5.xmp", sidecar := two / "hopper.jpg.xmp")
+    before = exiftool(sidecar)
+    run.index(two)
+    run.json("people", "name", asked, "Grace")
+    run.json("people", "export", "--format", "xmp")
+    after = exiftool(sidecar)
+    assert after["RegionInfo"]["RegionList"].pop()["Name"] == "Grace"
+    assert after == before

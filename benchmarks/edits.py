@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
-from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps
+from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps, ImageStat
 
 Picture = Image.Image
 
@@ -85,17 +85,15 @@ def save_copy(picture: Picture, stem: Path, rng: Generator) -> tuple[Path, list[
 def next_frame(picture: Picture, rng: Generator) -> Picture:
     """As in a burst: a part with some detail, 5% to 20% of the shorter side across, has moved."""
     side = round(min(picture.size) * rng.uniform(0.05, 0.2))
-    corners = (rng.uniform(0.1, 0.7, (5, 2)) * picture.size).astype(int).tolist()
-    x, y = max(
-        corners, key=lambda c: np.std(picture.crop((*c, c[0] + side, c[1] + side)).convert("L"))
-    )
     dx, dy = (rng.choice((-1, 1), 2) * rng.uniform(0.1, 0.3, 2) * side).round().astype(int).tolist()
+
+    def part(x: int, y: int) -> Picture:
+        return picture.crop((x, y, x + side, y + side))
+
     mask = Image.new("L", (side, side))
     ImageDraw.Draw(mask).ellipse((side / 8, side / 8, side * 7 / 8, side * 7 / 8), 255)
+    corners = (rng.uniform(0.1, 0.7, (8, 2)) * picture.size).astype(int).tolist()
+    x, y = max(corners, key=lambda corner: ImageStat.Stat(part(*corner).convert("L"), mask).var)
     moved = picture.copy()
-    moved.paste(
-        picture.crop((x + dx, y + dy, x + dx + side, y + dy + side)),
-        (x, y),
-        mask.filter(ImageFilter.BoxBlur(side / 16)),
-    )
+    moved.paste(part(x + dx, y + dy), (x, y), mask.filter(ImageFilter.BoxBlur(side / 16)))
     return moved

@@ -116,6 +116,12 @@ def take_over(connection: Connection, photo_id: int, placed: bool) -> bool:
     return not placed and not connection.scalar(paths.where(files.c.state == State.PRESENT))
 
 
+def mark_missing(connection: Connection, paths: Sequence[bytes]) -> None:
+    if paths:
+        gone = update(files).where(files.c.path == bindparam("which")).values(state=State.MISSING)
+        connection.execute(gone, [{"which": path} for path in paths])
+
+
 def settle_lost(connection: Connection) -> int:
     """Files that have not turned up by the end of a run are missing. Returns how many."""
     lost = update(files).where(files.c.state == State.LOST)

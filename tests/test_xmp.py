@@ -16,7 +16,8 @@ needs_exiftool = pytest.mark.skipif(
 SIDECAR = """<x:xmpmeta xmlns:x="adobe:ns:meta/">
 <r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
 <r:Description r:about="" xmlns:m="http://www.metadataworkinggroup.com/schemas/regions/"
- xmlns:a="http://ns.adobe.com/xmp/sType/Area#" xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmp:Rating="4">
+ xmlns:a="http://ns.adobe.com/xmp/sType/Area#" xmlns:xmp="http://ns.adobe.com/xap/1.0/"
+ xmp:Rating="4">
 <m:Regions r:parseType="Resource"><m:RegionList><r:Bag><r:li r:parseType="Resource">
 <m:Name>Zoë</m:Name><m:Type>Face</m:Type><m:Area a:x="0.26" a:y="0.37" a:w="0.15" a:h="0.3"/>
 </r:li></r:Bag></m:RegionList></m:Regions></r:Description></r:RDF></x:xmpmeta>"""

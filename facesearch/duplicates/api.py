@@ -95,6 +95,8 @@ class Duplicates:
                     else:
                         done.append(removal.copy)
                     self._context.progress("Moving", len(done), sum(map(len, removals.values())))
+            with self._database.write() as connection:  # or an emptied root would seem offline
+                files.mark_missing(connection, [os.fsencode(path) for path in done])
             self._refresh(list(removals))
         return Moved(done, skipped)
 

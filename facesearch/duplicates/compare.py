@@ -25,10 +25,12 @@ class Version:
 
     data: bytes
     content: Floats  # the window inside any frame
+    faces: list[Floats]  # the window of each
 
     @cached_property
     def coarse(self) -> Picture:
-        return read_photo(self.data, lambda width, height: _COARSE / max(width, height))
+        # JPEG's reduced decoding rounds the size up, which shifts the far edge by up to a pixel.
+        return read_photo(self.data, lambda width, height: 2 * _COARSE / max(width, height))
 
     @cached_property
     def facts(self) -> Facts:
@@ -72,27 +74,26 @@ def compare(a: Version, b: Version, guess: Floats) -> Finding:
         return different
 
     contents = None if turn is not None else (a.content, b.content)
-    found = _difference(x, y, transform, _COARSE, contents)
+    found = _difference(x, y, transform, _COARSE, contents, b.faces)
     stretch = magnification(x, y, transform)
-    resaved = (
+    unchanged = (
         turn is not None
         and found == Difference.NONE
-        and np.linalg.det(turn) > 0
         and np.ptp(stretch) < stretch.max() * (0.01 + 1.5 / min(*x.shape[:2], *y.shape[:2]))
     )
     if found == Difference.NONE and turn is not None:
         x, y = a.fine(), b.fine()
         if min(max(x.shape), max(y.shape)) > _COARSE:
-            found = _difference(x, y, transform, _FINE, None)
+            found = _difference(x, y, transform, _FINE, None, b.faces)
     if found == Difference.CONTENT:
         return different
-    if (
-        resaved
-        and found == Difference.NONE
-        and (choice := _least_compressed(a, b, x, y, transform))
-    ):
+    if unchanged and found == Difference.NONE:
+        p, q = (cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) for pixels in (x, y))
+        if _two_exposures(a.facts, b.facts, _turned(p, transform), q):
+            return different
+        kind = "resaved" if np.linalg.det(transform) > 0 else "edited"
         losses = [_loss(a.facts, b.facts), _loss(b.facts, a.facts)]
-        return Finding("resaved", different.transform, *choice, losses)
+        return Finding(kind, different.transform, *_least_compressed(a, b, p, q, transform), losses)
     return Finding("edited", different.transform, *_least_edited(a, b, transform, found))
 
 
@@ -128,23 +129,31 @@ def _one_holds_other(a: Version, b: Version, transform: Floats) -> bool:
 
 
 def _difference(
-    x: Pixels, y: Pixels, transform: Floats, side: int, contents: tuple[Floats, Floats] | None
+    x: Pixels,
+    y: Pixels,
+    transform: Floats,
+    side: int,
+    contents: tuple[Floats, Floats] | None,
+    faces: list[Floats],
 ) -> Difference:
-    """Compared on the pixels of whichever shows the scene smaller."""
+    """Compared on the pixels of whichever shows the scene smaller. `faces` are y's."""
     if swapped := magnification(x, y, transform).prod() > 1.001:
         x, y, transform = y, x, np.linalg.inv(transform)
-        contents = contents and contents[::-1]
+        contents, faces = contents and contents[::-1], [transform @ face for face in faces]
     y = shrunk(y, side / max(y.shape))
     moved, covered = overlay(x, y, transform)
     if contents:
-        covered &= _inside(transform @ contents[0], y) & _inside(contents[1], y)
+        covered &= _inside([transform @ contents[0]], y) & _inside([contents[1]], y)
         covered = cv2.erode(covered, np.ones((11, 11)), borderValue=0)
-    return difference(y, moved, covered) if swapped else difference(moved, y, covered)
+    first, second = (y, moved) if swapped else (moved, y)
+    return difference(first, second, covered, _inside(faces, y))
 
 
-def _inside(window: Floats, pixels: Pixels) -> Mask:
-    outline = (in_pixels(*pixels.shape[1::-1]) @ window @ _SQUARE)[:2].T.round().astype(np.int32)
-    return cv2.fillConvexPoly(np.zeros(pixels.shape[:2], np.uint8), outline, 1)
+def _inside(windows: list[Floats], pixels: Pixels) -> Mask:
+    mask, frame = np.zeros(pixels.shape[:2], np.uint8), in_pixels(*pixels.shape[1::-1])
+    for window in windows:
+        cv2.fillConvexPoly(mask, (frame @ window @ _SQUARE)[:2].T.round().astype(np.int32), 1)
+    return mask
 
 
 def _loss(own: Facts, other: Facts) -> str | None:
@@ -164,35 +173,36 @@ def _first_that_decides(*tests: tuple[float, float, float, str]) -> tuple[int | 
     return None, ""
 
 
+def _two_exposures(a: Facts, b: Facts, p: Pixels, q: Pixels) -> bool:
+    if p.shape != q.shape or a.steps is None or b.steps is None:
+        return False
+    return lineage.beyond_rounding(
+        p, q, np.maximum(a.steps, a.steps.T) + np.maximum(b.steps, b.steps.T)
+    )
+
+
 def _least_compressed(
-    a: Version, b: Version, x: Pixels, y: Pixels, turn: Floats
-) -> tuple[int | None, str] | None:
-    """The better of two versions of one whole picture. None if they are two exposures."""
-    p, q = (cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) for pixels in (x, y))
-    p_turned, q_turned = _turned(p, turn), _turned(q, np.linalg.inv(turn))
-    if p_turned.shape == q.shape and a.facts.steps is not None and b.facts.steps is not None:
-        steps = a.facts.steps + b.facts.steps
-        if lineage.beyond_rounding(p_turned, q, np.maximum(steps, steps.T)):
-            return None
+    a: Version, b: Version, p: Pixels, q: Pixels, turn: Floats
+) -> tuple[int | None, str]:
+    """The better of two versions of one whole picture, given their lumas."""
+    first = lineage.Pair.seen_from(
+        a.coarse.orientation, a.facts.steps, p, _turned(q, np.linalg.inv(turn))
+    )
+    second = lineage.Pair.seen_from(b.coarse.orientation, b.facts.steps, q, _turned(p, turn))
+    source = lineage.source_of(first, second)
 
-    def is_source(version: Version, own: Pixels, other: Pixels) -> bool:
-        steps, orientation = version.facts.steps, version.coarse.orientation
-        if other.size < own.size:
-            return False
-        if steps is not None and np.median(steps[:3, :3]) >= 3:
-            other, own = (lineage.as_stored(luma, orientation) for luma in (other, own))
-            return lineage.keeps_rounding(other, own, steps)
-        return steps is not None and other.size > own.size and lineage.is_enlargement(other, own)
-
-    def fineness(facts: Facts) -> float:
-        return -float(np.log(6.0 if facts.steps is None else facts.steps[:4, :4].mean()))
+    def fineness(version: Version) -> float:
+        if (steps := version.facts.steps) is not None:
+            return -float(np.log(steps[:4, :4].mean()))
+        # Cameras and scanners write these. The other formats are mostly made for the web.
+        return 0 if version.coarse.format in ("HEIF", "TIFF", "RAW") else -9
 
     return _first_that_decides(
         (not a.coarse.truncated, not b.coarse.truncated, 0, "it is whole"),
-        (is_source(a, p, q_turned), is_source(b, q, p_turned), 0, "the other was made from it"),
+        (source == 0, source == 1, 0, "the others were made from it"),
         (a.area, b.area, 0, "it has the most pixels"),
         (a.facts.from_camera, b.facts.from_camera, 0, "it has the camera's data"),
-        (fineness(a.facts), fineness(b.facts), 0.02, "it is the least compressed"),
+        (fineness(a), fineness(b), 0.02, "it is the least compressed"),
         (len(a.facts.extras), len(b.facts.extras), 0, "it has the most metadata"),
     )
 
@@ -209,9 +219,12 @@ def _least_edited(
     def colourful(version: Version) -> bool:
         return bool(np.ptp(version.coarse.pixels[::8, ::8], axis=2).mean() > 1.5)
 
-    def unclipped(version: Version) -> float:
-        pixels = version.coarse.pixels[::4, ::4]
-        return float(((pixels > 1) & (pixels < 254)).mean())
+    def tones(version: Version) -> float:
+        """Their range, less what is clipped: an edit narrows the one or adds to the other."""
+        values = version.coarse.pixels[::5, ::5].ravel()
+        counts = np.bincount(values, minlength=256) / values.size
+        darkest, lightest = np.cumsum(counts).searchsorted((0.0005, 0.9995))
+        return float((lightest - darkest) / 255 - counts[:3].sum() - counts[-3:].sum())
 
     shown = _shares(np.eye(3), np.eye(3), transform)
     content = _shares(a.content, b.content, transform)
@@ -235,13 +248,15 @@ def _least_edited(
         (colourful(a), colourful(b), 0, "it is in colour"),
         (a.facts.from_camera, b.facts.from_camera, 0, "it has the camera's data"),
         (1, detail, 0.05, "it has the most pixels"),
-        (unclipped(a), unclipped(b), 0.01, "it has the fewest clipped tones"),
+        (tones(a), tones(b), 0.03, "it has the widest range of tones"),
     )
 
 
 def _blank_beyond(pixels: Pixels, other: Floats) -> bool:
     """Whether a picture has a part outside the other's outline, and that part is one colour."""
-    beyond = pixels[cv2.dilate(_inside(other, pixels), np.ones((7, 7))) == 0][::7].astype(np.int16)
+    beyond = pixels[cv2.dilate(_inside([other], pixels), np.ones((7, 7))) == 0][::7].astype(
+        np.int16
+    )
     return len(beyond) > 20 and bool(
         (np.abs(beyond - np.median(beyond, 0)).max(1) < 6).mean() > 0.85
     )

@@ -70,7 +70,7 @@ def _read(image: ImageFile, data: bytes, facts: Facts) -> None:
         facts.irreplaceable = "it holds several pictures"
     if tables := getattr(image, "quantization", None):
         facts.steps = np.reshape(tables[min(tables)], (8, 8)).astype(np.float32)
-    elif image.format in ("PNG", "BMP", "PPM") and image.mode != "P":
+    elif _is_lossless(image):
         facts.steps = np.ones((8, 8), np.float32)
     bits = data[24] if image.format == "PNG" else image.info.get("bit_depth", 8)
     if max(bits, *np.atleast_1d(image.getexif().get(Base.BitsPerSample, 8))) > 8:
@@ -88,6 +88,11 @@ def _read(image: ImageFile, data: bytes, facts: Facts) -> None:
         fraction = _text(details.get(Base.SubsecTimeOriginal, ""))[:6] or "0"
         moment = f"{_text(details[Base.DateTimeOriginal])}.{fraction}"
         facts.taken = datetime.strptime(moment, "%Y:%m:%d %H:%M:%S.%f")
+
+
+def _is_lossless(image: ImageFile) -> bool:
+    plain = image.format in ("PNG", "BMP", "PPM", "TIFF") and image.mode != "P"
+    return plain and "jpeg" not in str(image.info.get("compression"))
 
 
 def _metadata(image: ImageFile) -> Iterator[tuple[str, str]]:

@@ -57,26 +57,38 @@ def families(
     """
     joined = _Joined()
     links: defaultdict[int, dict[int, Floats]] = defaultdict(dict)
+    resaved: set[int] = set()
     for guess in guesses:
         a, b = guess.first, guess.second
         if joined.root(a) != joined.root(b) and (found := compare(a, b, guess.transform)).kind:
             joined.join(a, b)
             links[a][b] = np.array(found.transform)
             links[b][a] = np.linalg.inv(links[a][b])
+            resaved.update((a, b) if found.kind == "resaved" else ())
+
+    def rank(photo: int) -> tuple[object, ...]:
+        """Of a picture and its mirror image, say, the one that has spread is the original."""
+        return photo not in resaved, seniority(photo)
+
     while links:
-        yield from _settle(_take_tree(links), compare, seniority, chosen)
+        yield from _settle(_take_tree(links), compare, rank, chosen)
 
 
 def _take_tree(links: dict[int, dict[int, Floats]]) -> dict[int, Floats]:
-    """Remove one connected set. Returns the transform from a common frame to each photo."""
+    """Remove one connected set. Returns the transform from a common frame to each photo.
+
+    The first is the photo with the most links, as an original has, and not a stray look-alike.
+    """
     start = next(iter(links))
     places, waiting = {start: np.eye(3)}, [start]
+    degrees = {}
     for photo in waiting:
+        degrees[photo] = len(links[photo])
         for other, transform in links.pop(photo).items():
             if other not in places:
                 places[other] = transform @ places[photo]
                 waiting.append(other)
-    return places
+    return dict(sorted(places.items(), key=lambda item: -degrees[item[0]]))
 
 
 def _settle(
@@ -88,12 +100,14 @@ def _settle(
     def shown(photo: int) -> float:
         return -np.log(abs(np.linalg.det(places[photo])))
 
-    left = sorted(places, key=seniority)
+    left = list(places)
     while len(left) > 1:
         keeper = chosen if chosen is not None and chosen in left else left[0]
         for photo in () if keeper == chosen else left[1:]:
             found = versus(keeper, photo)
-            if found.better == 1 or (not found.kind and shown(photo) > shown(keeper) + 0.05):
+            if found.kind and found.better is None:
+                keeper = min(keeper, photo, key=seniority)
+            elif found.better == 1 or (not found.kind and shown(photo) > shown(keeper) + 0.05):
                 keeper = photo
         findings = {photo: versus(keeper, photo) for photo in left if photo != keeper}
         if copies := {photo: found for photo, found in findings.items() if found.kind}:

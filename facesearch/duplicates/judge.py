@@ -13,9 +13,11 @@ from sqlalchemy.dialects.sqlite import insert
 
 from facesearch.arrays import Floats
 from facesearch.duplicates.compare import Finding, Version, compare
+from facesearch.duplicates.views import window
 from facesearch.errors import PhotoError
+from indexer.catalogue import BOX
 from indexer.database import Database
-from indexer.schema import comparisons
+from indexer.schema import comparisons, photos
 
 
 class Judge:
@@ -71,7 +73,17 @@ class Judge:
             data = file.read()
         if blake3.blake3(data).digest() != self._digests[photo]:
             raise PhotoError("it changed while it was being read")
-        return Version(data, self._content_of(photo))
+        with self._database.read() as connection:
+            query = (
+                select(*BOX, photos.c.width, photos.c.height)
+                .join(photos)
+                .where(photos.c.id == photo)
+            )
+            faces = [
+                window(x / width, y / height, (x + w) / width, (y + h) / height)
+                for x, y, w, h, width, height in connection.execute(query)
+            ]
+        return Version(data, self._content_of(photo), faces)
 
 
 def _reversed(found: Finding) -> Finding:

@@ -149,7 +149,7 @@ def _groups(family: Family, held: dict[int, list[File]], chosen: bytes | None) -
     why = (
         "you chose it"
         if keeper.path == chosen
-        else "; ".join(dict.fromkeys(reasons)) or keeper.merit()
+        else "; ".join(why for why, _ in Counter(reasons).most_common(2)) or keeper.merit()
     )
     yield Group(
         as_path(keeper.path),

@@ -1,0 +1,42 @@
+"""The docs' examples run, their links lead somewhere, and the reference is current."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from cli.reference import reference
+from examples.demo import make_photos
+
+PROJECT = Path(__file__).parent.parent
+PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+EXAMPLES = [
+    pytest.param(language, code, id=f"{page.name}-{language}")
+    for page in PAGES
+    for language, code in re.findall(r"```(sh|python)\n(.*?)```", page.read_text(), re.DOTALL)
+    if language == "python" or code.startswith("facesearch ")
+]
+
+
+def test_the_reference_is_current():
+    assert (PROJECT / "docs" / "commands.md").read_text().split() == reference().split()
+
+
+@pytest.mark.parametrize(("language", "code"), EXAMPLES)
+def test_an_example_runs(run, tmp_path, monkeypatch, capfdbinary, language, code):
+    make_photos(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    if language == "python":
+        exec(code, {})
+        assert b"hopper.jpg" in capfdbinary.readouterr().out
+        return
+    for line in code.splitlines():
+        outcome = run(*shlex.split(line, comments=True)[1:])
+        assert outcome.status == 0, (line, outcome.err)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 
 def dedupe(
-    folders: Annotated[list[Path] | None, Argument(metavar="[DIR]...", readable=False)] = None,
+    folders: Annotated[
+        list[Path] | None, Argument(metavar="DIR", readable=False, help="Folders of photos.")
+    ] = None,
     keep: Annotated[
         list[Path] | None,
         Option(metavar="DIR", help="Search this folder too, and move nothing out of it."),

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 
 def index(
-    folders: Annotated[list[Path] | None, Argument(metavar="[DIR]...", readable=False)] = None,
+    folders: Annotated[
+        list[Path] | None, Argument(metavar="DIR", readable=False, help="Folders of photos.")
+    ] = None,
     exclude: Annotated[
         list[str] | None,
         Option(metavar="GLOB", help="Pass over these files and folders, now and in later runs."),

@@ -33,7 +33,10 @@ Db = Annotated[
 Device = Annotated[Devices, Option(help="Where the networks run.")]
 Model = Annotated[
     Path | None,
-    Option(metavar="DIR", help="A model folder. By default, the one the gallery was made with."),
+    Option(
+        metavar="DIR",
+        help="A model folder. `default` is the shipped one. Left out, it is the gallery's own.",
+    ),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON Lines.")]
 Html = Annotated[

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 app = Typer(help="Group, name, correct and forget people.", no_args_is_help=True)
 Who = Annotated[str, Argument(metavar="PERSON", help="An id or a name.")]
-FaceIds = Annotated[list[int], Argument(metavar="FACE...", help="Ids from `people show`.")]
+FaceIds = Annotated[list[int], Argument(metavar="FACE", help="Ids from `people show`.")]
 
 
 class Formats(StrEnum):
@@ -96,7 +96,7 @@ def name(
 
 @app.command()
 def merge(
-    who: Annotated[list[str], Argument(metavar="PERSON...", help="Ids or names.")],
+    who: Annotated[list[str], Argument(metavar="PERSON", help="Ids or names.")],
     db: Db = None,
     as_json: Json = False,
 ) -> None:
@@ -182,7 +182,7 @@ def export(
 
 
 def find(
-    who: Annotated[list[str], Argument(metavar="NAME...", help="Names or ids.")],
+    who: Annotated[list[str], Argument(metavar="NAME", help="Names or ids.")],
     null: Annotated[
         bool, Option("--null", "-0", help="End each path with NUL, for xargs -0.")
     ] = False,

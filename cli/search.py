@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 
 def query(
-    photos: Annotated[list[Path], Argument(metavar="PHOTO...", readable=False)],
+    photos: Annotated[
+        list[Path], Argument(metavar="PHOTO", readable=False, help="Photos of whom to find.")
+    ],
     top: Annotated[
         int | None, Option(metavar="K", help="At most this many matches. By default, all.")
     ] = None,

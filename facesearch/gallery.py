@@ -15,6 +15,7 @@ from facesearch import defaults, upkeep
 from facesearch.arrays import Floats
 from facesearch.context import Context, Folder, Progress, absolute, silent
 from facesearch.errors import FaceSearchError, NoFaceError
+from facesearch.model.folder import DEFAULT_MODEL
 from facesearch.model.scoring import SIGNATURE_WIDTH, probability
 from facesearch.results import Erased, IndexReport, Match, Result, Status, Verdict
 from facesearch.search import Search, recurring
@@ -49,7 +50,8 @@ class Gallery:
         """`db` is the gallery's folder: by default FACESEARCH_DB, or the user's data folder."""
         db = db or os.environ.get("FACESEARCH_DB") or platformdirs.user_data_dir("facesearch")
         self.folder = absolute(db)
-        self.context = Context(self.folder, absolute(model) if model else None, device, progress)
+        chosen = DEFAULT_MODEL if str(model) == "default" else absolute(model) if model else None
+        self.context = Context(self.folder, chosen, device, progress)
 
     def __enter__(self) -> Self:
         return self
@@ -187,7 +189,7 @@ class Gallery:
 
     def remove(self, folder: Folder) -> Erased:
         """Take a folder out of the gallery. Its files are not touched."""
-        return upkeep.remove(self.context, absolute(folder))
+        return upkeep.remove(self.context, folder)
 
     def _faces(self, photo: Source, number: int | None = None) -> dict[int, Face]:
         faces = dict(enumerate(self.faces(photo), 1))

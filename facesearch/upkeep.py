@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, delete, func, select
 
-from facesearch.context import Context, as_path
+from facesearch.context import Context, absolute, as_path
 from facesearch.errors import FaceSearchError, GalleryError
 from facesearch.results import Erased, Folder, IndexReport, Skipped, Status
 from indexer import catalogue, files, people, roots, schema
@@ -87,11 +87,14 @@ def prune(context: Context) -> Erased:
     return Erased(gone, len(homeless))
 
 
-def remove(context: Context, folder: Path) -> Erased:
+def remove(context: Context, folder: str | os.PathLike[str]) -> Erased:
+    # A link below a root is known by its own path, and a root by the path that it leads to.
+    real, given = folder_key(absolute(folder)), Path(folder).expanduser().absolute()
+    link = os.path.join(folder_key(given.parent), os.fsencode(given.name), b"")
     with context.database.exclusively():
         with context.database.write() as connection:
             before, spared = _rows(connection), set(catalogue.homeless_photos(connection))
-            roots.drop_folder(connection, folder_key(folder))
+            roots.drop_folder(connection, link if roots.holds_files(connection, link) else real)
             photos = [i for i in catalogue.homeless_photos(connection) if i not in spared]
             catalogue.erase_photos(connection, photos)
             catalogue.count_hidden(connection)

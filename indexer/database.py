@@ -108,16 +108,21 @@ class Database:
     def explaining(self) -> Iterator[None]:
         """Turn a fault of the gallery's files into one clear line."""
         try:
+            with self._explaining_sqlite():
+                yield
+        except OSError as error:
+            place = error.filename or self.folder
+            raise GalleryError(f"cannot use {place}: {error.strerror}") from error
+
+    @contextmanager
+    def _explaining_sqlite(self) -> Iterator[None]:
+        try:
             yield
         except DBAPIError as error:
             code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
             if code in _DAMAGED:
                 raise self._damaged(error.orig) from error
             raise GalleryError(f"cannot use {self.file}: {error.orig}") from error
-        except OSError as error:
-            raise GalleryError(
-                f"cannot use {error.filename or self.folder}: {error.strerror}"
-            ) from error
 
     def _damaged(self, cause: object) -> GalleryError:
         return GalleryError(
@@ -136,7 +141,7 @@ class Database:
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:
         # Left to itself, the driver would run schema changes and reads outside any transaction.
-        with self.explaining(), self._engine.connect() as connection:
+        with self._explaining_sqlite(), self._engine.connect() as connection:
             connection.exec_driver_sql(begin)
             yield connection
             connection.commit()

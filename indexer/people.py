@@ -99,8 +99,9 @@ def copy_statements(connection: Connection, face: int, onto: int) -> None:
 
 
 def drop_empty(connection: Connection) -> None:
-    """Erase people who have no face left, so that no name lingers."""
+    """Erase people of whom nothing is left to say, so that no name lingers."""
     empty = select(people.c.id).where(~exists().where(members.c.person_id == people.c.id))
+    empty = empty.where(~exists().where(rejections.c.person_id == people.c.id))
     connection.execute(delete(enrolled).where(enrolled.c.person_id.in_(empty)))
     connection.execute(delete(people).where(people.c.id.in_(empty)))
 

@@ -230,6 +230,9 @@ def test_a_new_model_embeds_again_from_the_crops_with_names_kept(
     assert run.status()["model"] == Model.load(other_model).id
     (after,) = run.matches(asked)
     assert (after["person"], after["score"]) == ("Grace", pytest.approx(before["score"], rel=0.1))
+    shutil.rmtree(other_model)
+    run.index("--model", "default")
+    assert run.matches(asked)[0]["person"] == "Grace"
 
 
 def test_a_stopped_change_of_model_goes_on_and_never_mixes(

@@ -137,6 +137,15 @@ def test_a_folder_can_be_taken_out(run, two, asked, tmp_path):
     assert len(list(two.rglob("*.jpg"))) == 3
 
 
+def test_a_linked_folder_can_be_taken_out(run, two, asked, tmp_path):
+    (tmp_path / "drive").mkdir()
+    shutil.copy(asked, tmp_path / "drive")
+    (two / "usb").symlink_to(tmp_path / "drive")
+    run.index(two)
+    assert run.json("remove", two / "usb") == [{"files": 1, "photos": 1}]
+    assert (run.changes(), run.found(asked)) == ({}, ["hopper.jpg"])
+
+
 def test_the_scan_is_right_across_pages(run, folder, monkeypatch, hopper):
     monkeypatch.setattr(scan, "PAGE", 3)
     names = [

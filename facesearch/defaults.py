@@ -1,6 +1,8 @@
-"""Defaults that the library and the command line share."""
+"""Numbers that several parts share. Importing them loads nothing else."""
 
-MIN_PROBABILITY = 0.9
+MIN_PROBABILITY = 0.8
 """A face this likely to be the same person is a match."""
 NEAREST = 10
 """How many faces a query gives when it has neither a least probability nor a number."""
+WEAK = 0.5
+"""A face of lower quality may join a group of faces, but never start one or link two."""

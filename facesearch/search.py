@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 from facesearch.arrays import Floats
 from facesearch.context import Context, as_path
 from facesearch.errors import GalleryError
-from facesearch.model.scoring import MOST_POOLED, probability
+from facesearch.model.scoring import MOST_POOLED, search_probability
 from facesearch.people.identify import identify
 from facesearch.results import Box, Match
 from indexer import catalogue, files, people
@@ -60,14 +60,19 @@ class Search:
     def _judge(
         self, signatures: Floats, ids: Floats, top: int | None, min_probability: float
     ) -> tuple[list[Match], set[int]]:
-        """The matches among these faces, and which of them are likely, with or without a file."""
+        """The matches among these faces, and those that may hide more: the likely ones, and the
+        ones whose files are missing if they crowd out the rest.
+        """
         query = select(faces.c.id, faces.c.signature, faces.c.photo_id, *catalogue.BOX)
-        rows = self.connection.execute(query.where(among(faces.c.id, ids))).all()
+        rows = self.connection.execute(
+            query.where(among(faces.c.id, ids), files.is_shown(faces.c.photo_id))
+        ).all()
+        hidden = {*ids.tolist()} - {row.id for row in rows}
         if not rows:
-            return [], set()
+            return [], hidden
         candidates = catalogue.unpack([row.signature for row in rows])
         scores, evidence = self.context.model.compare(signatures, candidates)
-        chances = probability(evidence, self.shown)
+        chances = search_probability(evidence, self.shown)
         likely = [n for n in np.argsort(-scores).tolist() if chances[n] >= min_probability]
         matches: list[Match] = []
         step = top or len(rows)
@@ -86,7 +91,9 @@ class Search:
             if top and len(matches) >= top:
                 break
         matches.sort(key=lambda match: (-match.score, match.offline, match.path))
-        return matches[:top], {rows[n].id for n in likely}
+        return matches[:top], {rows[n].id for n in likely} | (
+            hidden if len(rows) < len(ids) / 2 else set()
+        )
 
 
 def recurring(photos: Sequence[Mapping[int, Face]]) -> list[int]:

@@ -20,7 +20,7 @@ class Box(NamedTuple):
 @dataclass(frozen=True)
 class Face:
     box: Box
-    quality: float  # from 0 for a tiny, blurred or side-on face, to 1
+    quality: float  # from 0 for a tiny, blurred, side-on or doubtful face, to 1
     landmarks: Array  # (5, 2)
     signature: Array  # (d,)
     crop: bytes  # JPEG

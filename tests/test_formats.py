@@ -27,14 +27,14 @@ def turned(image, orientation, kind="JPEG"):
     way = UPRIGHT.get({6: 8, 8: 6}.get(orientation, orientation))
     stored = image if way is None else image.transpose(way)
     if kind == "HEIF":
-        stored.info["exif"] = exif.tobytes()
-        return heif(stored)
+        return heif(stored, exif=exif.tobytes())
     return encoded(stored, kind, exif=exif)
 
 
-def heif(image):
-    pillow_heif.from_pillow(image).save(
-        buffer := io.BytesIO(), quality=80, enc_params={"preset": "ultrafast"}
+def heif(image, **options):
+    quick = {"quality": 80, "enc_params": {"preset": "ultrafast"}}
+    pillow_heif.encode(
+        "RGB", image.size, image.tobytes(), buffer := io.BytesIO(), **quick, **options
     )
     return buffer.getvalue()
 

@@ -8,7 +8,7 @@ from facesearch.evaluation import detection, recognition
 from facesearch.model.folder import DEFAULT_MODEL, Model
 from facesearch.model.joint_bayesian import JointBayesian, fit_covariances
 from facesearch.model.maths import unit
-from facesearch.model.scoring import probability
+from facesearch.model.scoring import probability, search_probability
 from facesearch.people.sets import Sets
 from facesearch.vision.align import TEMPLATE, similarity, transform
 from facesearch.vision.boxes import Detections
@@ -84,6 +84,16 @@ def test_sets_that_grow_score_as_pooled_queries_do(seed):
 def test_probability_allows_for_the_size_of_the_gallery():
     assert probability(np.log([100.0, 900.0]), 100) == pytest.approx([0.5, 0.9])
     assert probability(np.array([-1e4, 1e4]), 10).tolist() == [0, 1]
+
+
+def test_sure_matches_raise_the_odds_of_more_but_only_so_far():
+    def chance(sure, size=1000):
+        return search_probability(np.log([1000.0] + [1e9] * sure), size)[0]
+
+    assert [chance(0), chance(2), chance(9), chance(500)] == pytest.approx(
+        [1 / 2, 3 / 4, 10 / 11, 10 / 11]
+    )
+    assert chance(5, size=20) == chance(0, size=20)
 
 
 @SEEDS

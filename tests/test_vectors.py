@@ -29,6 +29,16 @@ def test_every_likely_match_is_given_however_many(gallery):
     assert sorted(match.face_id for match in gallery.search(faces[:1])[1]) == [*range(1, 1501)]
 
 
+def test_missing_photos_do_not_crowd_out_a_match(gallery):
+    people = np.repeat([0, *range(1, 501)], [1000] + [1] * 500)
+    faces = signatures(gallery.context.model, np.random.default_rng(0), people, noise=0.3)
+    faces[999] = unit(faces[999] + 0.7 * faces[-1])
+    fill(gallery, faces)
+    with gallery.context.database.write() as connection:
+        connection.exec_driver_sql("UPDATE files SET state = 3 WHERE photo_id < 1000")
+    assert [match.face_id for match in gallery.search(faces[:1])[1]] == [1000]
+
+
 def test_a_few_new_faces_do_not_rewrite_the_file(gallery):
     faces = signatures(gallery.context.model, np.random.default_rng(0), np.arange(2010))
     fill(gallery, faces[:2000])

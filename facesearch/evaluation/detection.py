@@ -58,11 +58,11 @@ def average_precision(precision: Floats, recall: Floats) -> float:
 
 def measure(finder: Finder, scenes: Sequence[Scene], overlap: float) -> dict[str, float]:
     scores, precision, recall = precision_and_recall(finder.detector, scenes, overlap)
-    at = max(int((scores >= finder.threshold).sum()) - 1, 0)
+    passed = int((scores >= finder.threshold).sum())
     return {
         "average precision": average_precision(precision, recall),
-        "precision": float(precision[at]),
-        "recall": float(recall[at]),
+        "precision": float(precision[passed - 1]) if passed else 0.0,
+        "recall": float(recall[passed - 1]) if passed else 0.0,
     }
 
 

@@ -10,8 +10,8 @@ import numpy as np
 from facesearch import defaults
 from facesearch.arrays import Floats, Ints, Mask
 from facesearch.model.folder import Model
-from facesearch.model.scoring import SIGNATURE_WIDTH, probability
-from facesearch.vision.boxes import most_central
+from facesearch.model.scoring import SIGNATURE_WIDTH, search_probability
+from facesearch.vision.boxes import corners_of, most_central
 from facesearch.vision.workers import Workers
 from indexer.records import Photo
 
@@ -26,9 +26,7 @@ class Subjects:
 
 
 def subject_of(photo: Photo) -> int:
-    boxes = np.array([face.box for face in photo.faces])
-    boxes[:, 2:] += boxes[:, :2]
-    return most_central(boxes, photo.width, photo.height)
+    return most_central(corners_of(face.box for face in photo.faces), photo.width, photo.height)
 
 
 def analyse(paths: Sequence[Path], model: Model, device: str) -> Subjects:
@@ -95,10 +93,11 @@ def default_search(model: Model, subjects: Subjects, people: Ints, size: int) ->
             asked = found[block]
             scores = model.bayesian.scores(subjects.signatures[asked], faces)
             evidence = model.calibration.evidence(scores, crowded[block])
-            rows, columns = np.nonzero(evidence > 0)
-            likely = probability(evidence[rows, columns], len(faces)) >= defaults.MIN_PROBABILITY
             matched = np.zeros((len(asked), len(people)), bool)
-            matched[rows[likely], photos[columns[likely]]] = True
+            for row, values in zip(matched, evidence, strict=True):
+                best = np.flatnonzero(values > 0)
+                chances = search_probability(values[best], len(faces))
+                row[photos[best[chances >= defaults.MIN_PROBABILITY]]] = True
             theirs = people[asked, None] == people[gallery]
             strangers.append(matched[~theirs.any(1)].any(1))
             recall.append(matched[:, gallery][theirs & (asked[:, None] != gallery)])

@@ -7,12 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from facesearch.arrays import Floats, Ints
+from facesearch.defaults import MIN_PROBABILITY
 from facesearch.model.maths import unit
 
 SIGNATURE_WIDTH = 180
 MOST_POOLED = 4
 """More photos of a person than this count as this many, since they are never independent."""
 _NEIGHBOURS = 16
+_MOST_EXPECTED = 10
+_FEWEST_CANDIDATES = 50
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,17 @@ class Calibration:
         return slope * scores + (cost * crowded + constant)
 
 
-def probability(evidence: Floats, candidates: int) -> Floats:
+def probability(evidence: Floats, candidates: float) -> Floats:
     """That a face is the query's person, at prior odds of one to `candidates`."""
     return np.exp(-np.logaddexp(0, np.log(max(candidates, 1)) - evidence.astype(np.float64)))
+
+
+def search_probability(evidence: Floats, size: int) -> Floats:
+    """For the best faces of a gallery of `size`, in which one face of the person is expected.
+
+    Someone who is surely there several times is likely to be there again, so each sure match
+    raises that number. It stops at ten, as relatives gain from it too.
+    """
+    sure = int((probability(evidence, size) >= MIN_PROBABILITY).sum())
+    expected = min(1 + sure, _MOST_EXPECTED, max(size / _FEWEST_CANDIDATES, 1))
+    return probability(evidence, size / expected)

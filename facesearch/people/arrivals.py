@@ -11,6 +11,7 @@ from sqlalchemy.dialects.sqlite import insert
 from facesearch.context import as_path
 from facesearch.people import names
 from facesearch.people.regroup import group_again
+from facesearch.vision.boxes import corners_of
 from facesearch.vision.fingerprint import FINGERPRINT
 from facesearch.xmp.regions import Frame, read_names
 from facesearch.xmp.sidecars import read_sidecar
@@ -100,6 +101,6 @@ def take_sidecar(connection: Connection, path: bytes) -> bool:
     if rows:
         document = read_sidecar(as_path(path))
         for _, photo_id, *frame in rows:
-            boxes = list(_faces_of(connection, photo_id).values())
+            boxes = corners_of(_faces_of(connection, photo_id).values())
             take_names(connection, photo_id, read_names(document, Frame(*frame), boxes))
     return bool(rows)

@@ -4,6 +4,7 @@ import numpy as np
 from sqlalchemy import Connection, select
 
 from facesearch.arrays import Floats, Ints
+from facesearch.defaults import MIN_PROBABILITY
 from facesearch.model.folder import Model
 from facesearch.model.maths import unit
 from facesearch.model.scoring import probability
@@ -17,7 +18,6 @@ from indexer.files import is_shown
 from indexer.neighbours import nearest, pairs
 from indexer.schema import Source, enrolled, faces, members, people, rejections
 
-LIKELY = 0.8
 _FEWEST_PEOPLE = 100
 
 
@@ -60,7 +60,7 @@ def _same_people(sets: Sets, who: list[Identity], apart: set[frozenset[int]]) ->
     return [
         SamePerson((who[a[n]], who[b[n]]), float(chances[n]))
         for n in np.argsort(-evidence)
-        if chances[n] >= LIKELY and frozenset((who[a[n]].id, who[b[n]].id)) not in apart
+        if chances[n] >= MIN_PROBABILITY and frozenset((who[a[n]].id, who[b[n]].id)) not in apart
     ]
 
 
@@ -128,7 +128,7 @@ def _misfiled(
     findings = []
     for (face, _, filed, evidence), other, chance in zip(doubts, best, chances, strict=True):
         if face in places:
-            like = who[other] if chance >= LIKELY and who[other] != filed else None
+            like = who[other] if chance >= MIN_PROBABILITY and who[other] != filed else None
             # About one photo in twenty of a gathered set is of someone else.
             wrong = float(probability(np.array(-evidence), 20))
             findings.append(

@@ -26,7 +26,7 @@ _MOST_TRIED = 128
 _STANDS_OUT = 1.3  # times as prominent as any other face of its photo
 # Evidence that a face is the folder's person. The one that stands out in a photo is believed
 # unless it is clearly someone else, since the user filed it there.
-SOMEONE_ELSE = -3.0
+SOMEONE_ELSE = -1.0
 _RECURS = 3.0
 
 

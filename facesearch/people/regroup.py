@@ -10,7 +10,7 @@ from sqlalchemy.dialects.sqlite import insert
 
 from facesearch.arrays import Ints
 from facesearch.context import Context
-from facesearch.vision.quality import WEAK
+from facesearch.defaults import WEAK
 from indexer import catalogue, people
 from indexer.database import read_settings, write_settings
 from indexer.errors import BusyError

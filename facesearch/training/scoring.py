@@ -82,7 +82,8 @@ def _calibrate(
     scores = bayesian.set_scores(projected[first].mean(1), n, projected[second].mean(1), m)
     same = people[first[:, :1]] == people[second[:, 0]]
     # Low scores of two people are legion and teach little, so they are thinned and weighted.
-    rare = same | (scores > np.quantile(scores[::7], 0.995))
+    top = max(0.005, min(20_000 / scores.size, 1))
+    rare = same | (scores >= np.quantile(scores[::7], 1 - top) if top < 1 else True)
     rows, columns = np.nonzero(rare | (rng.random(scores.shape, np.float32) < 0.005))
     apart = (first[rows, :, None] != second[columns, None]).all((1, 2))
     rows, columns = rows[apart], columns[apart]

@@ -102,12 +102,12 @@ def _describe(found: Found) -> Photo:
     width, height = found.picture.width, found.picture.height
     corners = found.faces.boxes.round().clip(0, (width - 1, height - 1, width, height)).astype(int)
     corners[:, 2:] = np.maximum(corners[:, 2:] - corners[:, :2], 1)
-    landmarks = found.faces.landmarks
+    parts = corners.tolist(), found.faces.landmarks, found.faces.scores.tolist(), found.crops
     faces = [
-        Face(Box(*box), quality(points, crop), points, np.empty(0), encode_jpeg(crop))
-        for box, points, crop in zip(corners.tolist(), landmarks, found.crops, strict=True)
+        Face(Box(*box), quality(points, crop, score), points, np.empty(0), encode_jpeg(crop))
+        for box, points, score, crop in zip(*parts, strict=True)
     ]
-    picture, boxes = found.picture, [face.box for face in faces]
+    picture, boxes = found.picture, found.faces.boxes
     names = named_faces(picture.xmp, Frame(width, height, picture.orientation), boxes)
     return Photo(width, height, picture.orientation, fingerprint(found.searched), faces, names)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,6 +36,13 @@ class Detections:
         """The same faces after shifting the picture, then zooming it by (x, y)."""
         boxes = (self.boxes + shift) * np.tile(zoom, 2)
         return Detections(boxes, (self.landmarks + shift + 0.5) * zoom - 0.5, self.scores)
+
+
+def corners_of(boxes: Iterable[Sequence[int]]) -> Floats:
+    """(n, 4) corners, from boxes given as x, y, width and height."""
+    corners = np.array(list(boxes), float).reshape(-1, 4)
+    corners[:, 2:] += corners[:, :2]
+    return corners
 
 
 def sizes(boxes: Floats) -> Floats:

@@ -19,7 +19,7 @@ def preview(source: Source, side: int, box: Sequence[int] | None = None) -> tupl
     pixels = resize(picture.pixels, *size).copy()
     if box:
         x, y, width, height = (round(value * pixels.shape[1] / picture.width) for value in box)
-        line = 1 + max(pixels.shape) // 300
+        line = 2 + max(pixels.shape) // 240
         cv2.rectangle(
             pixels, (x - line, y - line), (x + width + line, y + height + line), _MARK, line
         )

@@ -5,17 +5,17 @@ import math
 import cv2
 
 from facesearch.arrays import Floats, Pixels
+from facesearch.defaults import WEAK
+from facesearch.vision.finder import LIKELY
 
-WEAK = 0.5
-"""A face below this may join a group of faces, but never start one or link two."""
-# What each measure is at that mark.
-_SPAN = 19.0  # pixels from the eyes to the mouth and across, as in a face about 40 px wide
-_TURN = 0.62  # the nose's offset from the middle, in eyes-to-mouth distances: nearly a profile
-_DETAIL = 0.075  # the finest detail's share of the contrast
+# What each measure is for a face whose quality is WEAK.
+_SPAN = 23.0  # pixels from the eyes to the mouth and across, as in a face about 40 px wide
+_TURN = 0.45  # the nose's offset from the middle, in eyes-to-mouth distances: nearly a profile
+_DETAIL = 0.11  # the finest detail's share of the contrast
 
 
-def quality(landmarks: Floats, crop: Pixels) -> float:
-    """From 0 to 1, by the worst of size, pose and sharpness."""
+def quality(landmarks: Floats, crop: Pixels, score: float) -> float:
+    """From 0 to 1, by the worst of size, pose, sharpness and the detector's score."""
     left_eye, right_eye, nose, *corners = (complex(x, y) for x, y in landmarks.tolist())
     eyes, mouth = (left_eye + right_eye) / 2, sum(corners) / 2
     down = (mouth - eyes) or 1e-6
@@ -24,4 +24,7 @@ def quality(landmarks: Floats, crop: Pixels) -> float:
     edges = cv2.Laplacian(cv2.GaussianBlur(middle, (3, 3), 0), cv2.CV_16S)
     detail = cv2.meanStdDev(edges)[1].item() / (cv2.meanStdDev(middle)[1].item() + 4)
     span = math.hypot(abs(down), abs(right_eye - left_eye))
-    return min(1.0, WEAK * min(span / _SPAN, _TURN / max(turn, 1e-6), detail / _DETAIL))
+    sure = WEAK + 3 * (score - LIKELY)
+    return min(
+        1.0, max(sure, 0.0), WEAK * min(span / _SPAN, _TURN / max(turn, 1e-6), detail / _DETAIL)
+    )

@@ -43,15 +43,13 @@ def find(state: Shared) -> Job:
 
 
 @router.post("/keeper", status_code=204)
-def keeper(
-    state: Shared, report: Number, group: Number, copy: Annotated[int, Body(ge=0, alias="member")]
-) -> None:
+def keeper(state: Shared, report: Number, group: Number, member: Number) -> None:
     """Make a copy its group's keeper. Both are given by position."""
     with state.lock:
         groups = _shown(state, report)
-        if group >= len(groups) or copy >= len(groups[group].copies):
+        if group >= len(groups) or member >= len(groups[group].copies):
             raise HTTPException(404, "no such copy")
-        chosen = state.gallery.duplicates.choose(groups[group], groups[group].copies[copy].path)
+        chosen = state.gallery.duplicates.choose(groups[group], groups[group].copies[member].path)
         state.set_groups([*groups[:group], *chosen, *groups[group + 1 :]])
 
 

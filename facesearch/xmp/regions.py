@@ -78,21 +78,20 @@ def _microsoft_regions(document: Document) -> list[Region]:
     return regions
 
 
-def match(regions: Sequence[Region], frame: Frame, boxes: Sequence[Box]) -> dict[int, Region]:
+def match(regions: Sequence[Region], frame: Frame, boxes: Floats) -> dict[int, Region]:
     """The region of each face that has one. Programs draw faces tighter or looser than we do."""
     regions = [region for region in regions if (np.abs(region.area) < 10).all()]
-    if not regions or not boxes:
+    if not regions or not len(boxes):
         return {}
-    drawn, found = np.array([frame.corners(r.area) for r in regions]), np.array(boxes, float)
-    found[:, 2:] += found[:, :2]
-    smaller = np.minimum(sizes(drawn)[:, None], sizes(found)) ** 2
-    fit = overlaps(drawn, found) * (intersections(drawn, found) > 0.5 * smaller)
+    drawn = np.array([frame.corners(region.area) for region in regions])
+    smaller = np.minimum(sizes(drawn)[:, None], sizes(boxes)) ** 2
+    fit = overlaps(drawn, boxes) * (intersections(drawn, boxes) > 0.5 * smaller)
     best = enumerate(fit.argmax(0).tolist())
     return {n: regions[r] for n, r in best if fit[r, n] > 0.15 and fit[r].argmax() == n}
 
 
-def read_names(document: Document, frame: Frame, boxes: Sequence[Box]) -> dict[int, str]:
-    """Names by position in `boxes`."""
+def read_names(document: Document, frame: Frame, boxes: Floats) -> dict[int, str]:
+    """Names by position in `boxes`, which are (n, 4) corners."""
     standard, upright = mwg_regions(document), Frame(frame.width, frame.height)
     # The standard places regions on the stored pixels, but some programs use the upright ones.
     either = [match(standard, way, boxes) for way in (frame, upright)]
@@ -100,9 +99,13 @@ def read_names(document: Document, frame: Frame, boxes: Sequence[Box]) -> dict[i
     return {number: region.name for number, region in regions.items()}
 
 
-def named_faces(packet: bytes, frame: Frame, boxes: Sequence[Box]) -> dict[int, str]:
+def has_regions(packet: bytes) -> bool:
+    return b"Regions" in packet
+
+
+def named_faces(packet: bytes, frame: Frame, boxes: Floats) -> dict[int, str]:
     """The names in a photo's own XMP. Damaged metadata must not cost good pixels."""
-    if boxes and b"Region" in packet:
+    if len(boxes) and has_regions(packet):
         with suppress(ValueError):
             return read_names(tree.parse(packet.rstrip(b"\0")), frame, boxes)
     return {}

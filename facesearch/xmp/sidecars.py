@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from xml.dom.minidom import Document, Element
 
+from facesearch.vision.boxes import corners_of
 from facesearch.xmp import tree
 from facesearch.xmp.regions import OUR_MARK, Frame, match, mwg_regions
 from indexer.records import Box
@@ -30,7 +31,7 @@ def write_names(path: Path, frame: Frame, names: Mapping[Box, str]) -> dict[Box,
     exists = os.path.lexists(path)
     document = read_sidecar(path) if exists else tree.parse(_EMPTY)
     before, regions, boxes = document.toxml(), mwg_regions(document), list(names)
-    theirs = match([region for region in regions if not region.ours], frame, boxes)
+    theirs = match([region for region in regions if not region.ours], frame, corners_of(boxes))
     for region in regions:
         if region.ours and region.element.parentNode:
             region.element.parentNode.removeChild(region.element)

@@ -10,7 +10,7 @@ async function addPhotos(files) {
       const seen = await api("/faces", { body: file });
       examples.push({ ...seen, chosen: likeliest(seen.faces) });
     } catch (error) {
-      notify(`${file.name}: ${error.message.replace(/^the photo: /, "")}`, true);
+      notify(`“${file.name}”: ${error.message.replace(/^the photo: /, "")}`, true);
     }
   }
   if (location.hash === "#search") redraw();
@@ -58,7 +58,7 @@ function drawExample(example) {
 }
 
 function inWords(probability) {
-  const steps = [[0.999, "Almost certain"], [0.99, "Very likely"], [0.9, "Likely"], [0.5, "Possible"], [0, "Unlikely"]];
+  const steps = [[0.999, "Almost certain"], [0.99, "Very likely"], [0.8, "Likely"], [0.5, "Possible"], [0, "Unlikely"]];
   return steps.find(([least]) => probability >= least)[1];
 }
 

@@ -164,6 +164,8 @@ class Database:
         if self._revision() != REVISION:
             self._check()
             with self.explaining(), self._engine.connect() as connection:
+                # A page of the usual size would hold only one crop.
+                connection.exec_driver_sql("PRAGMA page_size = 16384")
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL")
             with self._transaction("BEGIN IMMEDIATE") as connection:
                 migrate(connection, REVISION)

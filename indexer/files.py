@@ -13,7 +13,6 @@ from sqlalchemy import (
     Connection,
     Row,
     bindparam,
-    delete,
     exists,
     func,
     select,
@@ -109,11 +108,14 @@ def take_over(connection: Connection, photo_id: int, placed: bool) -> bool:
 
     `placed` says that it has another new path, which is not recorded yet.
     """
-    paths = select(files.c.path).where(files.c.photo_id == photo_id).limit(1)
-    if left := connection.scalar(paths.where(~ON_DISK).order_by(files.c.state)):
-        connection.execute(delete(files).where(files.c.path == left))
+    first = (
+        "SELECT path FROM files WHERE photo_id = ? AND state BETWEEN ? AND ? ORDER BY state LIMIT 1"
+    )
+    if left := connection.exec_driver_sql(first, (photo_id, State.LOST, State.MISSING)).scalar():
+        connection.exec_driver_sql("DELETE FROM files WHERE path = ?", (left,))
         return True
-    return not placed and not connection.scalar(paths.where(files.c.state == State.PRESENT))
+    present = photo_id, State.PRESENT, State.PRESENT
+    return not placed and not connection.exec_driver_sql(first, present).scalar()
 
 
 def mark_missing(connection: Connection, paths: Sequence[bytes]) -> None:

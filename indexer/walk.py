@@ -68,10 +68,11 @@ class Walk:
 
     def _list(self, folder: bytes) -> Iterator[Entry | bytes]:
         found: dict[bytes, Entry | bytes] = {}
+        folders: dict[bytes, os.DirEntry[bytes]] = {}
         try:
             device = os.stat(folder).st_dev
             with os.scandir(folder) as listing:
-                entries = sorted(listing, key=lambda entry: entry.name)
+                entries = list(listing)
         except OSError:
             self.unlisted.append(folder)
             return iter([(folder, *_UNREADABLE)])
@@ -87,10 +88,13 @@ class Walk:
                 continue
             if stat.S_ISREG(status.st_mode):
                 found[path] = (path, status.st_size, status.st_mtime, status.st_ctime)
-            elif stat.S_ISDIR(status.st_mode) and self._enters(entry, folder):
-                found[path + SEPARATOR] = path + SEPARATOR
-                if entry.is_symlink() or status.st_dev not in (device, 0):
-                    self.drives.append(path + SEPARATOR)
+            elif stat.S_ISDIR(status.st_mode):
+                folders[path + SEPARATOR] = entry
+        for path, entry in sorted(folders.items()):  # of two links to one folder, the first wins
+            if self._enters(entry, folder):
+                found[path] = path
+                if entry.is_symlink() or entry.stat().st_dev not in (device, 0):
+                    self.drives.append(path)
         return map(found.__getitem__, sorted(found))
 
     def _enters(self, entry: os.DirEntry[bytes], parent: bytes) -> bool:

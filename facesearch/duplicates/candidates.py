@@ -1,5 +1,6 @@
 """Pairs of photos that may be copies, each with a guess at the transform. No file is read."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -13,10 +14,11 @@ from facesearch.vision.align import similarity
 from facesearch.vision.fingerprint import GRID, SIDE
 from indexer.neighbours import nearest, pairs
 
-_BY_COLOUR, _BY_LAYOUT, _BY_FACE = 12, 4, 4  # neighbours that each proposes
-_MOST_NEIGHBOURS = 48
-_CODES_AGREE = 0.72
-_FACES_AGREE = 0.75
+_BY_COLOUR, _BY_LAYOUT, _BY_FACE = 8, 4, 4  # neighbours that each proposes
+_COLOURS_AGREE = 125  # a distance between histograms; the rest are cosines
+_CODES_AGREE = 0.88
+_WHOLE = 0.98
+_FACES_AGREE = 0.82
 _THUMBNAILS_AGREE = 0.7
 _BLANK = 3.0  # a thumbnail's standard deviation
 _DARK = 30  # its brightest pixel
@@ -72,30 +74,45 @@ def _by_picture(
     spectra = views.spectra(prints["thumbnail"])
     turned = views.turned_codes(spectra)
     colours, layouts = _reduced(prints["colours"].astype(np.float32)), views.layouts(turned)
-    found = nearest(layouts, layouts, _BY_LAYOUT + 1), nearest(colours, colours, _BY_COLOUR + 1)
-    a, b = pairs(everyone, np.hstack(found))
-    a, b = np.concatenate([a, b]), np.concatenate([b, a])
-    others = np.split(
-        b[np.argsort(a, kind="stable")], np.cumsum(np.bincount(a, minlength=len(chosen)))
-    )
+    found = [
+        nearest(vectors, vectors, count + 1, close=True)
+        for vectors, count in ((layouts, _BY_LAYOUT), (colours, _BY_COLOUR))
+    ]
+
+    def placed(part: int, whole: int, turn: int, view: int) -> tuple[int, int, Floats]:
+        first, second = int(chosen[part]), int(chosen[whole])
+        inward = np.linalg.inv(photos.content(first) @ views.TURNS[turn])
+        return first, second, photos.content(second) @ views.views()[view] @ inward
+
+    # Most copies show the whole picture. Only those alike in colour are searched for within.
+    within: defaultdict[int, list[int]] = defaultdict(list)
+    every_pair = np.column_stack(pairs(everyone, np.hstack(found)))
+    for block in np.array_split(every_pair, len(every_pair) // 4096 + 1):
+        a, b = block.T
+        scores = np.vecdot(turned[a], turned[b, :1])
+        best = scores.max(1, initial=0)
+        yield from (
+            placed(a[n], b[n], scores[n].argmax(), 0) for n in np.flatnonzero(best > _CODES_AGREE)
+        )
+        gaps = np.linalg.norm(
+            prints["colours"][a].astype(np.float32) - prints["colours"][b], axis=1
+        )
+        for one, other in block[(gaps < _COLOURS_AGREE) & (best < _WHOLE)].tolist():
+            within[one].append(other)
+            within[other].append(one)
+    wholes = list(within)
 
     def search(start: int) -> list[tuple[int, int, int, int]]:
-        hits = []
-        for whole, codes in enumerate(views.view_codes(spectra[start : start + 64]), start):
-            parts = others[whole]
-            if len(parts) > _MOST_NEIGHBOURS:
-                distances = np.linalg.norm(colours[parts] - colours[whole], axis=1)
-                parts = parts[distances.argsort()[:_MOST_NEIGHBOURS]]
+        hits, block = [], wholes[start : start + 128]
+        for whole, codes in zip(block, views.view_codes(spectra[block]), strict=True):
+            parts = within[whole]
             scores = (turned[parts].reshape(-1, codes.shape[1]) @ codes.T).reshape(len(parts), -1)
             for n in np.flatnonzero(scores.max(1) > _CODES_AGREE):
                 hits.append((parts[n], whole, *divmod(int(scores[n].argmax()), len(codes))))
         return hits
 
-    for hits in pool.map(search, range(0, len(chosen), 64)):
-        for part, whole, turn, view in hits:
-            first, second = int(chosen[part]), int(chosen[whole])
-            inward = np.linalg.inv(photos.content(first) @ views.TURNS[turn])
-            yield first, second, photos.content(second) @ views.views()[view] @ inward
+    for hits in pool.map(search, range(0, len(wholes), 128)):
+        yield from (placed(*hit) for hit in hits)
 
 
 def _reduced(colours: Floats) -> Floats:
@@ -109,7 +126,9 @@ def _reduced(colours: Floats) -> Floats:
 def _by_face(photos: Collection) -> Iterator[tuple[int, int, Floats]]:
     """Two copies of a face give the transform between their photos, whatever was cut or added."""
     signatures = photos.signatures
-    a, b = pairs(np.arange(len(signatures)), nearest(signatures, signatures, _BY_FACE + 1))
+    a, b = pairs(
+        np.arange(len(signatures)), nearest(signatures, signatures, _BY_FACE + 1, close=True)
+    )
     for start in range(0, len(a), 8192):
         x, y = a[start : start + 8192], b[start : start + 8192]
         alike = np.vecdot(signatures[x], signatures[y]) > _FACES_AGREE

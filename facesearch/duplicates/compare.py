@@ -202,7 +202,7 @@ def _least_compressed(
         (source == 0, source == 1, 0, "the others were made from it"),
         (a.area, b.area, 0, "it has the most pixels"),
         (a.facts.from_camera, b.facts.from_camera, 0, "it has the camera's data"),
-        (fineness(a), fineness(b), 0.02, "it is the least compressed"),
+        (fineness(a), fineness(b), 0.1, "it is the least compressed"),
         (len(a.facts.extras), len(b.facts.extras), 0, "it has the most metadata"),
     )
 

@@ -17,7 +17,7 @@ from facesearch.vision.fingerprint import SIDE
 _KEPT = 14  # frequencies each way that are taken from a thumbnail
 _CODED = 7
 _MIDDLE = 0.84  # the part of a view that is coded, which leaves out captions and corners
-_STEP = 0.06
+_STEP = 0.07
 _LEAST_AREA = 0.47
 
 
@@ -42,7 +42,7 @@ TURNS = [
 def views() -> Floats:
     """(v, 3, 3) transforms from each view to the whole thumbnail. The first is the whole."""
     spans = [
-        (_STEP * start, 1 - _STEP * (cut - start)) for cut in range(9) for start in range(cut + 1)
+        (_STEP * start, 1 - _STEP * (cut - start)) for cut in range(8) for start in range(cut + 1)
     ]
     found = [
         window(left, top, right, bottom)
@@ -57,7 +57,7 @@ def views() -> Floats:
 
 
 def _cosines(places: Floats, count: int) -> Floats:
-    return np.cos(np.pi * places.clip(0, 1)[..., None] * np.arange(count))
+    return np.cos(np.pi * places.clip(0, 1)[..., None] * np.arange(count, dtype=places.dtype))
 
 
 def _analysis(samples: int, count: int) -> Floats:
@@ -70,16 +70,18 @@ def _coder(transforms: Floats) -> Floats:
     """(_KEPT², views × code): from a spectrum to the codes of these views of it."""
     line = 0.5 + _MIDDLE * ((np.arange(14) + 0.5) / 14 - 0.5)
     grid = np.stack([*np.meshgrid(line, line), np.ones((14, 14))]).reshape(3, -1)
-    x, y = (_cosines(places, _KEPT) for places in (transforms @ grid).swapaxes(0, 1)[:2])
+    x, y = (
+        _cosines(row, _KEPT) for row in (transforms @ grid).swapaxes(0, 1)[:2].astype(np.float32)
+    )
     sampled = (y[..., None] * x[..., None, :]).reshape(len(transforms), 14 * 14, -1)
     frequency = np.hypot(*np.indices((_CODED, _CODED))).ravel()
-    evened = (_analysis(14, _CODED) * frequency)[:, 1:]
-    return np.hstack(list(sampled.swapaxes(1, 2) @ evened)).astype(np.float32)
+    evened = (_analysis(14, _CODED) * frequency)[:, 1:].astype(np.float32)
+    return np.vstack(list(evened.T @ sampled)).T
 
 
 @cache
-def _coders() -> tuple[Floats, Floats]:
-    return _coder(views()), _coder(np.array(TURNS))
+def _view_coder() -> Floats:
+    return _coder(views())
 
 
 def spectra(thumbnails: Pixels) -> Floats:
@@ -88,14 +90,14 @@ def spectra(thumbnails: Pixels) -> Floats:
 
 def view_codes(spectrum: Floats) -> Floats:
     """(n, views, code), of unit length."""
-    codes = (spectrum @ _coders()[0]).reshape(len(spectrum), len(views()), -1)
+    codes = (spectrum @ _view_coder()).reshape(len(spectrum), len(views()), -1)
     codes /= np.sqrt(np.vecdot(codes, codes) + 1e-6)[..., None]
     return codes
 
 
 def turned_codes(spectrum: Floats) -> Floats:
     """(n, 8, code), of unit length: of each whole picture, seen through each of TURNS."""
-    return unit((spectrum @ _coders()[1]).reshape(len(spectrum), len(TURNS), -1))
+    return unit((spectrum @ _coder(np.array(TURNS))).reshape(len(spectrum), len(TURNS), -1))
 
 
 def layouts(turned: Floats) -> Floats:

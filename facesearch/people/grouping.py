@@ -34,7 +34,7 @@ class Faces:
 def find_originals(faces: Faces) -> Ints:
     """`faces.originals`, with the new faces that are copies of others."""
     asked = np.flatnonzero(faces.new & (faces.people == 0))
-    a, b = pairs(asked, nearest(faces.signatures, faces.signatures[asked], 4))
+    a, b = pairs(asked, nearest(faces.signatures, faces.signatures[asked], 4, close=True))
     blocks = np.array_split(np.arange(len(a)), len(a) // 8192 + 1)
     cosines = [np.vecdot(faces.signatures[a[n]], faces.signatures[b[n]]) for n in blocks]
     twin = (np.concatenate(cosines) > TWIN_COSINE) & (faces.photos[a] != faces.photos[b])

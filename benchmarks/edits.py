@@ -11,7 +11,7 @@ Picture = Image.Image
 
 
 def resize(picture: Picture, rng: Generator) -> Picture:
-    zoom, how = rng.uniform(0.25, 0.9), Image.Resampling(rng.integers(1, 4))
+    zoom, how = rng.uniform(0.25, 0.9), Image.Resampling(int(rng.integers(1, 4)))
     return picture.resize((round(picture.width * zoom), round(picture.height * zoom)), how)
 
 

@@ -43,5 +43,9 @@ def hash_pairs(paths: Sequence[Path]) -> Iterator[tuple[str, set[frozenset[Path]
         asked = np.repeat(np.arange(len(paths)), np.diff(ends).astype(int))
         yield (
             name,
-            {frozenset((paths[a], paths[b])) for a, b in zip(asked, found, strict=True) if a < b},
+            {
+                frozenset((paths[a], paths[b]))
+                for a, b in zip(asked.tolist(), found.tolist(), strict=True)
+                if a < b
+            },
         )

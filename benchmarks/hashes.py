@@ -17,7 +17,8 @@ _MOST_BITS = {"PHash": 10, "DHash": 10, "AHash": 10, "WHash": 10, "PDQ": 31}
 
 def _hashes(path: Path) -> list[Pixels]:
     # Its CNN, which is not measured here, would import torchvision.
-    sys.modules.setdefault("imagededup.methods.cnn", Mock())
+    for name in ("imagededup.methods.cnn", "imagededup.utils.models"):
+        sys.modules.setdefault(name, Mock())
     import pdqhash
     from imagededup import methods
 

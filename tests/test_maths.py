@@ -87,8 +87,8 @@ def test_probability_allows_for_the_size_of_the_gallery():
 
 
 def test_sure_matches_raise_the_odds_of_more_but_only_so_far():
-    def chance(sure, size=1000):
-        return search_probability(np.log([1000.0] + [1e9] * sure), size)[0]
+    def chance(sure, size=5000):
+        return search_probability(np.log([5000.0] + [1e9] * sure), size)[0]
 
     assert [chance(0), chance(2), chance(9), chance(500)] == pytest.approx(
         [1 / 2, 3 / 4, 10 / 11, 10 / 11]

@@ -15,7 +15,7 @@ MOST_POOLED = 4
 """More photos of a person than this count as this many, since they are never independent."""
 _NEIGHBOURS = 16
 _MOST_EXPECTED = 10
-_FEWEST_CANDIDATES = 50
+_FEWEST_CANDIDATES = 300
 
 
 @dataclass(frozen=True)

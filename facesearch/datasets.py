@@ -110,7 +110,7 @@ def read_lfw_pairs(folder: Path) -> list[tuple[str, str, bool]]:
 def read_fairface(folder: Path) -> dict[Path, dict[str, str]]:
     """The labels of FairFace's validation photos that are present."""
     labels = _find(folder, "fairface_label_val.csv")[0]
-    rows = csv.DictReader(labels.read_text().splitlines())
+    rows = csv.DictReader(labels.read_text("utf-8-sig").splitlines())
     return {path: row for row in rows if (path := labels.parent / row["file"]).exists()}
 
 

@@ -81,9 +81,19 @@ def test_sets_that_grow_score_as_pooled_queries_do(seed):
     assert grown.evidence(np.array([0]), np.array([3])).item() == pytest.approx(expected, abs=1e-2)
 
 
+def test_faces_that_resemble_the_crowd_match_themselves_but_not_each_other():
+    model, rng = Model.load(DEFAULT_MODEL), np.random.default_rng(0)
+    crowd = model.calibration.crowd
+    ordinary = unit(crowd[model.crowding(crowd).argmax()] + 0.5 * unit(rng.normal(size=(2, 180))))
+    rare = unit(unit(rng.normal(size=180)) + 0.5 * unit(rng.normal(size=(2, 180))))
+    chances = [probability(model.compare(pair[:1], pair)[1], 1000) for pair in (ordinary, rare)]
+    assert (np.array(chances) > 0.8).tolist() == [[True, False], [True, True]]
+
+
 def test_probability_allows_for_the_size_of_the_gallery():
     assert probability(np.log([100.0, 900.0]), 100) == pytest.approx([0.5, 0.9])
     assert probability(np.array([-1e4, 1e4]), 10).tolist() == [0, 1]
+    assert probability(np.log([10.0]), 1) == pytest.approx([0.5])
 
 
 def test_sure_matches_raise_the_odds_of_more_but_only_so_far():

@@ -10,7 +10,7 @@ import numpy as np
 from facesearch import defaults
 from facesearch.arrays import Floats, Ints, Mask
 from facesearch.model.folder import Model
-from facesearch.model.scoring import SIGNATURE_WIDTH, search_probability
+from facesearch.model.scoring import SIGNATURE_WIDTH, TWIN_COSINE, search_probability
 from facesearch.vision.boxes import corners_of, most_central
 from facesearch.vision.workers import Workers
 from indexer.records import Photo
@@ -92,7 +92,8 @@ def default_search(model: Model, subjects: Subjects, people: Ints, size: int) ->
         for block in np.array_split(np.arange(len(found)), len(found) // 1024 + 1):
             asked = found[block]
             scores = model.bayesian.scores(subjects.signatures[asked], faces)
-            evidence = model.calibration.evidence(scores, crowded[block])
+            apart = subjects.signatures[asked] @ faces.T < TWIN_COSINE
+            evidence = model.calibration.evidence(scores, crowded[block] * apart)
             matched = np.zeros((len(asked), len(people)), bool)
             for row, values in zip(matched, evidence, strict=True):
                 best = np.flatnonzero(values > 0)

@@ -20,7 +20,7 @@ import safetensors.numpy
 from facesearch.arrays import Floats
 from facesearch.errors import ModelError
 from facesearch.model.joint_bayesian import JointBayesian
-from facesearch.model.scoring import MOST_POOLED, Calibration, Projection, crowding
+from facesearch.model.scoring import MOST_POOLED, TWIN_COSINE, Calibration, Projection, crowding
 
 FORMAT = 1
 DEFAULT_MODEL = Path(__file__).resolve().parent.parent / "weights"
@@ -56,12 +56,13 @@ class Model:
         bayesian, pooled = self.bayesian, min(len(person), MOST_POOLED)
         mean = bayesian.project(person).mean(0, keepdims=True)
         scores = bayesian.set_scores(mean, pooled, bayesian.project(faces), 1)[0]
-        return scores, self.calibration.evidence(scores, self.crowding(person).mean(), pooled)
+        crowded = self.crowding(person).mean() * ((person @ faces.T).max(0) < TWIN_COSINE)
+        return scores, self.calibration.evidence(scores, crowded, pooled)
 
     def compare_all(self, a: Floats, b: Floats) -> tuple[Floats, Floats]:
         """The (n, m) scores and evidence of each face of `a` with each of `b`."""
         scores, crowded = self.bayesian.scores(a, b), self.crowding(a)[:, None] + self.crowding(b)
-        return scores, self.calibration.evidence(scores, crowded / 2)
+        return scores, self.calibration.evidence(scores, crowded / 2 * (a @ b.T < TWIN_COSINE))
 
     def crowding(self, signatures: Floats) -> Floats:
         return crowding(signatures, self.calibration.crowd)

@@ -13,8 +13,12 @@ from facesearch.model.maths import unit
 SIGNATURE_WIDTH = 180
 MOST_POOLED = 4
 """More photos of a person than this count as this many, since they are never independent."""
+TWIN_COSINE = 0.94
+"""Signatures this close are of one face in two copies of a photo, however ordinary it is."""
 _NEIGHBOURS = 16
 _MOST_EXPECTED = 10
+# The faces that someone compares tend to be of one age and kind, and so more alike than strangers.
+_LEAST_ODDS = 10
 _FEWEST_CANDIDATES = 300
 
 
@@ -30,11 +34,12 @@ class Projection:
 
 
 def crowding(signatures: Floats, crowd: Floats) -> Floats:
-    """How much each signature resembles strangers: its mean cosine to its nearest in `crowd`.
+    """How much each signature resembles strangers: the cube of its mean cosine to its nearest in
+    `crowd`, which is small for ordinary faces.
 
     Blurs, profiles and babies look alike to the network, so they score high against one another.
     """
-    return np.partition(signatures @ crowd.T, -_NEIGHBOURS)[:, -_NEIGHBOURS:].mean(1)
+    return np.partition(signatures @ crowd.T, -_NEIGHBOURS)[:, -_NEIGHBOURS:].mean(1) ** 3
 
 
 @dataclass(frozen=True)
@@ -55,8 +60,10 @@ class Calibration:
 
 
 def probability(evidence: Floats, candidates: float) -> Floats:
-    """That a face is the query's person, at prior odds of one to `candidates`."""
-    return np.exp(-np.logaddexp(0, np.log(max(candidates, 1)) - evidence.astype(np.float64)))
+    """That a face is the query's person, at prior odds of one to `candidates`, or to ten."""
+    return np.exp(
+        -np.logaddexp(0, np.log(max(candidates, _LEAST_ODDS)) - evidence.astype(np.float64))
+    )
 
 
 def search_probability(evidence: Floats, size: int) -> Floats:

@@ -8,14 +8,14 @@ import numpy as np
 
 from facesearch.arrays import Floats, Ints, Mask
 from facesearch.model.folder import Model
+from facesearch.model.scoring import TWIN_COSINE
 from facesearch.people.sets import Sets
 from indexer.neighbours import nearest, pairs
 
 # In units of evidence. Two sets join when theirs is MARGIN more than the log of the faces' number.
-MARGIN = 0.25  # the least that gave a pair precision of 0.99 on held-out people
+MARGIN = 0.0  # the least that gave a pair precision of 0.99 on held-out people
 SHARED_PHOTO = 6.0  # the cost of each photo that both are in; mirrors and collages can pay it
 FEWEST_FACES = 1000  # a small gallery is often one family, so it earns no easier threshold
-TWIN_COSINE = 0.94
 _NEIGHBOURS = 8
 _ROUNDS = 8
 

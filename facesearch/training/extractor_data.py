@@ -91,10 +91,11 @@ class ExtractorData:
         faces = np.stack([_augment(crop, rng) for crop in self._read(chosen)])
         return faces, self._targets[chosen], self._people[chosen]
 
-    def crops(self, rng: np.random.Generator, most: int) -> Pixels:
-        """Distinct training faces as they are, in random order."""
+    def crops(self, rng: np.random.Generator, most: int) -> tuple[Pixels, Floats]:
+        """Distinct training faces as they are, in random order, and their targets."""
         chosen = np.unique(np.searchsorted(self._cumulative, rng.random(most), side="right"))
-        return np.stack(self._read(rng.permutation(chosen)))
+        rng.shuffle(chosen)
+        return np.stack(self._read(chosen)), self._targets[chosen]
 
     def _read(self, chosen: Ints) -> list[Pixels]:
         sets = np.searchsorted(self._starts, chosen, side="right") - 1

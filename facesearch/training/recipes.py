@@ -12,7 +12,6 @@ import numpy as np
 import torch
 
 from facesearch import datasets
-from facesearch.arrays import Floats, Pixels
 from facesearch.datasets import Portrait
 from facesearch.errors import FaceSearchError
 from facesearch.evaluation.detection import precision_and_recall
@@ -26,17 +25,17 @@ from facesearch.training.detector_data import SIDE, DetectorData
 from facesearch.training.export import export
 from facesearch.training.extractor_data import ExtractorData
 from facesearch.training.loop import Schedule, fit
-from facesearch.training.scoring import Sample, fit_scoring
+from facesearch.training.scoring import Everyone, Sample, fit_scoring
 from facesearch.vision.analyser import extract
 from facesearch.vision.boxes import most_central
 from facesearch.vision.cells import cells
 from facesearch.vision.finder import Finder
-from facesearch.vision.runtime import Network, load_network
+from facesearch.vision.runtime import load_network
 
 log = logging.getLogger(__name__)
 
 PRECISION = 0.98
-_CROWD_FACES = 16_000
+_CROWD_FACES = 24_000
 
 
 @dataclass(frozen=True)
@@ -114,8 +113,10 @@ def train_extractor(
     export(network, "extractor", [data.sample(rng, 32)[0] for _ in range(32)], run.out)
     log.info("fitting scores on %d held-out photos", len(data.held_out))
     extractor = load_network(run.out, "extractor", "cpu", run.threads)
-    crowd = np.concatenate(_both_ways(extractor, data.crops(rng, _CROWD_FACES), 0.3))
-    save_scoring(run.out, *fit_scoring(held_out_sample(run, data.held_out), crowd))
+    crops, targets = data.crops(rng, _CROWD_FACES)
+    crops[::5] = [degrade(crop, rng) for crop in crops[::5]]
+    everyone = Everyone(extract(extractor, crops), targets)
+    save_scoring(run.out, *fit_scoring(held_out_sample(run, data.held_out), everyone))
     log.info("wrote %s", run.out)
 
 
@@ -130,14 +131,10 @@ def held_out_sample(run: Run, portraits: Sequence[Portrait]) -> Sample:
             size = found.picture.width, found.picture.height
             crops.append(found.crops[most_central(found.faces.boxes, *size)])
             names.append(str(portrait.person))
-    features = _both_ways(
-        load_network(run.out, "extractor", "cpu", run.threads), np.stack(crops), 1
+    extractor, rng = (
+        load_network(run.out, "extractor", "cpu", run.threads),
+        np.random.default_rng(0),
     )
-    return Sample(np.stack(features), np.unique(names, return_inverse=True)[1])
-
-
-def _both_ways(extractor: Network, crops: Pixels, share: float) -> tuple[Floats, Floats]:
-    """The features of the crops, and of the first `share` of them made worse."""
-    rng = np.random.default_rng(0)
-    worse = np.stack([degrade(crop, rng) for crop in crops[: round(share * len(crops))]])
-    return extract(extractor, crops), extract(extractor, worse)
+    versions = np.stack(crops), np.stack([degrade(crop, rng) for crop in crops])
+    features = np.stack([extract(extractor, version) for version in versions])
+    return Sample(features, np.unique(names, return_inverse=True)[1])

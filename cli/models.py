@@ -33,6 +33,11 @@ Labeller = Annotated[
 ]
 Steps = Annotated[int, Option(min=1, help="How many batches to train on.")]
 Batch = Annotated[int, Option(min=2, help="Pictures in a batch.")]
+Start = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="Go on from this model's weights. `default` is the shipped one."),
+]
+Seed = Annotated[int, Option(min=0, help="Chooses the samples, and who is held out.")]
 Threads = Annotated[int | None, Option(min=1, help="By default, one for each core.")]
 
 
@@ -46,10 +51,16 @@ def _recipes() -> ModuleType:
     return recipes
 
 
-def _run(out: Path, work: Path, steps: int, batch: int, threads: int | None, device: str) -> object:
+def _run(threads: int | None, device: str, start: Path | None, **settings: object) -> object:
+    from facesearch.model.folder import model_folder
     from facesearch.vision.runtime import choose_device, cores
 
-    return _recipes().Run(out, work, steps, batch, threads or cores(), choose_device(device))
+    return _recipes().Run(
+        threads=threads or cores(),
+        device=choose_device(device),
+        start=start and model_folder(start),
+        **settings,
+    )
 
 
 @train.command()
@@ -60,13 +71,15 @@ def detector(
     scenes: Annotated[Path, _folder("Everyday photos, some with labels that name no person.")],
     portraits: Annotated[list[Path], _folder("Photos of one face each. May be repeated.")],
     labeller: Labeller = None,
+    start_from: Start = None,
+    seed: Seed = 0,
     steps: Steps = 20_000,
     batch: Batch = 32,
     threads: Threads = None,
     device: Device = Devices.auto,
 ) -> None:
     """Train the face detector, and set its threshold."""
-    run = _run(out, work, steps, batch, threads, device)
+    run = _run(threads, device, start_from, out=out, work=work, steps=steps, batch=batch, seed=seed)
     _recipes().train_detector(run, wider, scenes, portraits, labeller)
 
 
@@ -88,14 +101,21 @@ def extractor(
         list[Path] | None, _folder("Portraits of people to keep out, such as a test set's.")
     ] = None,
     labeller: Labeller = None,
+    blends: Annotated[
+        int, Option(min=0, help="How many new faces to blend from pairs of real ones.")
+    ] = 0,
+    start_from: Start = None,
+    seed: Seed = 0,
     steps: Steps = 13_000,
     batch: Batch = 256,
     threads: Threads = None,
     device: Device = Devices.auto,
 ) -> None:
     """Train DeepID2, then fit PCA, Joint Bayesian and the calibration on held-out people."""
-    run = _run(out, work, steps, batch, threads, device)
-    _recipes().train_extractor(run, people, faces or [], exclude_people or [], teacher, labeller)
+    run = _run(threads, device, start_from, out=out, work=work, steps=steps, batch=batch, seed=seed)
+    _recipes().train_extractor(
+        run, people, faces or [], exclude_people or [], teacher, labeller, blends
+    )
 
 
 def evaluate(

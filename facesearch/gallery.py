@@ -15,7 +15,7 @@ from facesearch import defaults, upkeep
 from facesearch.arrays import Floats
 from facesearch.context import Context, Folder, Progress, absolute, silent
 from facesearch.errors import FaceSearchError, NoFaceError
-from facesearch.model.folder import DEFAULT_MODEL
+from facesearch.model.folder import model_folder
 from facesearch.model.scoring import SIGNATURE_WIDTH, probability
 from facesearch.results import Erased, IndexReport, Match, Result, Status, Verdict
 from facesearch.search import Search, recurring
@@ -50,7 +50,7 @@ class Gallery:
         """`db` is the gallery's folder: by default FACESEARCH_DB, or the user's data folder."""
         db = db or os.environ.get("FACESEARCH_DB") or platformdirs.user_data_dir("facesearch")
         self.folder = absolute(db)
-        chosen = DEFAULT_MODEL if str(model) == "default" else absolute(model) if model else None
+        chosen = model_folder(model) if model else None
         self.context = Context(self.folder, chosen, device, progress)
 
     def __enter__(self) -> Self:

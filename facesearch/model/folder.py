@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -66,6 +67,11 @@ class Model:
 
     def crowding(self, signatures: Floats) -> Floats:
         return crowding(signatures, self.calibration.crowd)
+
+
+def model_folder(name: str | os.PathLike[str]) -> Path:
+    """The folder that a user means. `default` is the shipped one."""
+    return DEFAULT_MODEL if str(name) == "default" else Path(name).expanduser().resolve()
 
 
 def read_card(folder: Path) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -12,7 +13,9 @@ from facesearch.errors import FaceSearchError
 from facesearch.model.deepid2 import WIDTH
 from facesearch.model.maths import group_means, unit
 from facesearch.training.augment import blur, placement, recolour
+from facesearch.training.blends import Blends
 from facesearch.training.crops import Crops
+from facesearch.training.teachers import Teacher
 from facesearch.vision.align import CROP, VIEW, warp
 
 log = logging.getLogger(__name__)
@@ -21,6 +24,7 @@ SMALL_FACE = 64
 FEWEST_PEOPLE = 30
 FEWEST_PHOTOS = 4
 MOST_HELD_OUT = 1400
+BLENDED_SHARE = 0.35  # of each batch
 # Cosines between the teacher's signatures.
 MISLABELLED_BELOW = 0.35
 SAME_PERSON_ABOVE = 0.55
@@ -49,6 +53,8 @@ class ExtractorData:
         axes = np.linalg.eigh(signatures.T @ signatures)[1][:, ::-1][:, :WIDTH]
         axes = np.pad(axes, ((0, 0), (0, WIDTH - axes.shape[1])))
         signatures = unit(signatures @ axes)
+        self._axes = axes
+        self._blends: Blends | None = None
 
         names = [str(portraits[index].person) for index in named.portraits]
         labels = np.unique(names, return_inverse=True)[1]
@@ -82,20 +88,34 @@ class ExtractorData:
         self._by_person = np.split(np.argsort(self._people, kind="stable"), np.cumsum(counts))[1:]
         log.info("training on %d faces and %d people", usable.sum(), len(kept))
 
+    def add_blends(self, count: int, teacher: Teacher, cache: Path, threads: int) -> None:
+        """From now on, part of each batch is drawn from `count` blends of training faces."""
+        sources = self._draw(np.random.default_rng(0), count)
+        self._blends = Blends(self._read, sources, teacher, cache, threads)
+
     def sample(self, rng: np.random.Generator, batch: int) -> tuple[Pixels, Floats, Ints]:
         """Augmented faces, their targets and their people. Some people come twice, as pairs."""
-        chosen = np.searchsorted(self._cumulative, rng.random(batch), side="right")
-        for position in range(batch // 8):
+        blended = int(BLENDED_SHARE * batch) if self._blends else 0
+        chosen = self._draw(rng, batch - blended)
+        for position in range(len(chosen) // 8):
             if (person := self._people[chosen[position]]) >= 0:
                 chosen[-1 - position] = rng.choice(self._by_person[person])
-        faces = np.stack([_augment(crop, rng) for crop in self._read(chosen)])
-        return faces, self._targets[chosen], self._people[chosen]
+        crops, targets, people = self._read(chosen), self._targets[chosen], self._people[chosen]
+        if self._blends:
+            more = rng.integers(len(self._blends.signatures), size=blended)
+            crops += [self._blends[index] for index in more]
+            targets = np.concatenate([targets, unit(self._blends.signatures[more] @ self._axes)])
+            people = np.pad(people, (0, blended), constant_values=-1)
+        return np.stack([_augment(crop, rng) for crop in crops]), targets, people
 
     def crops(self, rng: np.random.Generator, most: int) -> tuple[Pixels, Floats]:
         """Distinct training faces as they are, in random order, and their targets."""
-        chosen = np.unique(np.searchsorted(self._cumulative, rng.random(most), side="right"))
+        chosen = np.unique(self._draw(rng, most))
         rng.shuffle(chosen)
         return np.stack(self._read(chosen)), self._targets[chosen]
+
+    def _draw(self, rng: np.random.Generator, count: int) -> Ints:
+        return np.searchsorted(self._cumulative, rng.random(count), side="right")
 
     def _read(self, chosen: Ints) -> list[Pixels]:
         sets = np.searchsorted(self._starts, chosen, side="right") - 1

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 
 from facesearch import datasets
+from facesearch.arrays import Floats, Pixels
 from facesearch.datasets import Portrait
 from facesearch.errors import FaceSearchError
 from facesearch.evaluation.detection import precision_and_recall
@@ -26,16 +27,19 @@ from facesearch.training.export import export
 from facesearch.training.extractor_data import ExtractorData
 from facesearch.training.loop import Schedule, fit
 from facesearch.training.scoring import Everyone, Sample, fit_scoring
+from facesearch.training.teachers import Teacher
 from facesearch.vision.analyser import extract
 from facesearch.vision.boxes import most_central
 from facesearch.vision.cells import cells
 from facesearch.vision.finder import Finder
 from facesearch.vision.runtime import load_network
+from facesearch.vision.torch_runtime import load_module
 
 log = logging.getLogger(__name__)
 
 PRECISION = 0.98
 _CROWD_FACES = 24_000
+_CONTINUED_RATE = 0.6
 
 
 @dataclass(frozen=True)
@@ -47,30 +51,32 @@ class Run:
     threads: int
     device: str = "cpu"
     seed: int = 0
+    start: Path | None = None  # a model folder whose weights to go on from
 
     def begin(self, rate: float) -> Schedule:
         self.work.mkdir(parents=True, exist_ok=True)
         cv2.setNumThreads(1)
         torch.set_num_threads(self.threads)
         torch.manual_seed(self.seed)
+        rate *= _CONTINUED_RATE if self.start else 1
         return Schedule(self.steps, self.batch, rate, self.seed, self.device)
 
-    def fill_from_default(self) -> None:
-        """Make the folder a whole model, with the default's other network if it has none."""
-        if not (self.out / "model.json").exists() and (DEFAULT_MODEL / "model.json").exists():
-            shutil.copytree(DEFAULT_MODEL, self.out, dirs_exist_ok=True)
+    def fill_folder(self) -> None:
+        """Make the folder a whole model, with the starting model's other network if it has none."""
+        if not (self.out / "model.json").exists():
+            shutil.copytree(self.start or DEFAULT_MODEL, self.out, dirs_exist_ok=True)
 
 
 def train_detector(
     run: Run, wider: Path, scenes: Path, portraits: Sequence[Path], labeller: Path | None
 ) -> None:
     schedule = run.begin(rate=0.012)
-    network = Detector()
+    network = load_module(run.start, "detector") if run.start else Detector()
     data = DetectorData(wider, portraits, scenes, labeller, run.work / "labels")
     loss = partial(losses.detection, cells(SIDE, SIDE))
     fit(network, data.sample, loss, schedule, run.work / "detector.pt")
 
-    run.fill_from_default()
+    run.fill_folder()
     rng = np.random.default_rng(run.seed)
     export(network, "detector", [data.sample(rng, 16)[0] for _ in range(32)], run.out)
     detector = load_network(run.out, "detector", "cpu", run.threads)
@@ -87,10 +93,11 @@ def train_extractor(
     excluded: Sequence[Path],
     teacher: Path,
     labeller: Path | None,
+    blends: int = 0,
 ) -> None:
     """`faces` are folders of unnamed portraits, and `excluded` of people to keep out."""
     schedule = run.begin(rate=0.02)
-    network = DeepID2()
+    network = load_module(run.start, "extractor") if run.start else DeepID2()
 
     def prepare(paths: Sequence[Path], folder: Path) -> Crops:
         if not paths:
@@ -105,10 +112,15 @@ def train_extractor(
         for folders in (faces, excluded)
     )
     data = ExtractorData(portraits, named, unnamed, barred, run.seed)
+    if blends:
+        log.info("blending and labelling %d faces", blends)
+        data.add_blends(blends, Teacher(teacher), run.work / "crops", run.threads)
+    if run.start:
+        _face_targets(network, *data.sample(np.random.default_rng(run.seed), 2048)[:2])
     loss = partial(losses.recognition, torch.tensor(data.centres).float().to(run.device))
     fit(network, data.sample, loss, schedule, run.work / "extractor.pt")
 
-    run.fill_from_default()
+    run.fill_folder()
     rng = np.random.default_rng(run.seed)
     export(network, "extractor", [data.sample(rng, 32)[0] for _ in range(32)], run.out)
     log.info("fitting scores on %d held-out photos", len(data.held_out))
@@ -118,6 +130,15 @@ def train_extractor(
     everyone = Everyone(extract(extractor, crops), targets)
     save_scoring(run.out, *fit_scoring(held_out_sample(run, data.held_out), everyone))
     log.info("wrote %s", run.out)
+
+
+@torch.no_grad()
+def _face_targets(network: torch.nn.Module, faces: Pixels, targets: Floats) -> None:
+    """Turn a trained extractor's features toward the targets, whose axes depend on the data."""
+    features = torch.cat([network(part) for part in torch.from_numpy(faces).split(128)])
+    left, _, right = torch.linalg.svd(torch.from_numpy(targets).float().T @ features)
+    mix = network.get_parameter("mix.weight")
+    mix.copy_(left @ right @ mix)
 
 
 def held_out_sample(run: Run, portraits: Sequence[Portrait]) -> Sample:

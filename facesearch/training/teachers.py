@@ -1,5 +1,6 @@
 """The models that label training data: where the faces are, and whom they resemble."""
 
+import hashlib
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -61,6 +62,7 @@ class Teacher:
     def __init__(self, path: Path) -> None:
         self._session = onnx_session(path, 1)
         self._input = self._session.get_inputs()[0]
+        self.digest = hashlib.sha256(path.read_bytes()).digest()
         if self._input.shape[1:] != [3, 112, 112]:
             raise ModelError(
                 f"a teacher takes 3×112×112 faces, but {path} takes {self._input.shape}"

@@ -1,11 +1,14 @@
 from typer import Typer
 
-from benchmarks import browser, duplicates, indexing, people, search
+from benchmarks import browser, card, commands, duplicates, people, search, speed, upkeep, writer
 
 app = Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
 for benchmark in (
-    indexing.speed,
-    indexing.upkeep,
+    speed.speed,
+    upkeep.upkeep,
+    commands.commands,
+    writer.writer,
+    card.card,
     search.search,
     people.people,
     people.grouping,

@@ -1,6 +1,6 @@
 """The tuned OpenCV baseline: a process a core, reduced decoding, YuNet, and EdgeFace in batches.
 
-It stores nothing. Run as `python baseline.py PHOTOS YUNET EDGEFACE PROCESSES`.
+It stores nothing. `speed` runs it, with the arguments PHOTOS YUNET EDGEFACE PROCESSES.
 """
 
 import sys

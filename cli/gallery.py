@@ -29,6 +29,12 @@ def index(
     names_from_folders: Annotated[
         bool, Option("--names-from-folders", help="Take each subfolder's name as a person's.")
     ] = False,
+    cluster: Annotated[
+        str | None,
+        Option(
+            metavar="ADDRESS", help="Work on the cores of a Ray cluster: HOST:PORT, or `local`."
+        ),
+    ] = None,
     db: Db = None,
     model: Model = None,
     device: Device = Devices.auto,
@@ -44,6 +50,7 @@ def index(
             exclude=exclude or (),
             reset_excludes=reset_excludes,
             names_from_folders=names_from_folders,
+            cluster=cluster,
         )
     for folder in report.offline:
         warn(f"{folder} is absent or empty; any photos indexed there stay, marked offline")

@@ -1,5 +1,6 @@
 """Find people and duplicates in a photo collection. Start with `Gallery`."""
 
+import os
 from typing import TYPE_CHECKING
 
 from facesearch.errors import (
@@ -13,6 +14,9 @@ from facesearch.errors import (
 
 if TYPE_CHECKING:
     from facesearch.gallery import Gallery
+
+# ONNX Runtime reports its use to Microsoft unless it finds this set when it is first imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 __all__ = [
     "FaceSearchError",

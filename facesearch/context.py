@@ -68,8 +68,9 @@ class Context:
     @cached_property
     def analyser(self) -> Analyser:
         from facesearch.vision.analyser import Analyser
+        from facesearch.vision.engine import load_engine
 
-        return Analyser(self.model, self.device, cores())
+        return Analyser(self.model, load_engine(self.model.folder, self.device, cores()))
 
     @cached_property
     def vectors(self) -> VectorIndex:

@@ -82,14 +82,16 @@ class Gallery:
         exclude: Sequence[str] = (),
         reset_excludes: bool = False,
         names_from_folders: bool = False,
+        cluster: str | None = None,
     ) -> IndexReport:
         """Add or refresh folders. With none, refresh all that the gallery knows.
 
         With `names_from_folders`, each subfolder is a person's. It and `exclude` are remembered.
+        `cluster` is a Ray cluster's HOST:PORT, or "local" to start one.
         """
         globs = [exclude] if isinstance(exclude, str) else exclude
         paths = [absolute(folder) for folder in folders]
-        return upkeep.index(self.context, paths, globs, reset_excludes, names_from_folders)
+        return upkeep.index(self.context, paths, globs, reset_excludes, names_from_folders, cluster)
 
     def query(
         self,

@@ -18,7 +18,7 @@ from indexer.database import read_settings
 from indexer.scan import scan
 
 
-def refresh(context: Context, folders: Sequence[bytes]) -> IndexReport:
+def refresh(context: Context, folders: Sequence[bytes], cluster: str | None = None) -> IndexReport:
     """Bring the gallery up to date with these roots, and the roots inside them."""
     with context.database.read() as connection:
         every_root = roots.list_roots(connection)
@@ -28,7 +28,7 @@ def refresh(context: Context, folders: Sequence[bytes]) -> IndexReport:
 
     context.adopt_model()
     _scan(context, chosen, every_root)
-    tally = Reader(context).read(outermost)
+    tally = Reader(context, cluster).read(outermost)
     _read_sidecars(context, outermost)
     for root in chosen:
         if root.names_from_folders:

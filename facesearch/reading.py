@@ -7,22 +7,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import dataclass, field
-from functools import partial
 
 from sqlalchemy import Connection
 
 from facesearch.context import Context
 from facesearch.errors import PhotoError
+from facesearch.examine import Examined, examine
 from facesearch.people import arrivals
 from facesearch.vision import formats
-from facesearch.vision.workers import Outcome, Workers
+from facesearch.vision.pool import Outcome, Pool
+from facesearch.vision.workers import Workers
 from indexer import catalogue, files
 from indexer.records import Photo
 from indexer.walk import Stamp, stamp_of
 
-LARGEST_FILE = 4 << 30
-_BATCH_FILES = 48
-_BATCH_BYTES = 6 << 20
 _COMMIT_SECONDS = 1.0
 
 
@@ -53,8 +51,9 @@ class _Batch:
 class Reader:
     """Commits about once a second, so a run that is stopped loses no more than that."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, cluster: str | None = None) -> None:
         self._context = context
+        self._cluster = cluster
         self._database = context.database
         self._in_flight: dict[bytes, _Content] = {}
         self._tally: Counter[str] = Counter()
@@ -62,7 +61,8 @@ class Reader:
     def read(self, folders: Sequence[bytes]) -> Counter[str]:
         """Returns how many files were "added" and "moved". Sidecars are left pending."""
         with self._database.read() as connection:
-            total = sum(files.count_pending(connection, folder) for folder in folders)
+            counts = {folder: files.count_pending(connection, folder) for folder in folders}
+        folders, total = [folder for folder in folders if counts[folder]], sum(counts.values())
         pending = (
             one
             for folder in folders
@@ -71,7 +71,7 @@ class Reader:
         )
         finished: list[_File] = []
         done, committed = 0, time.monotonic()
-        with closing(Workers(self._context.model.folder, self._context.device)) as workers:
+        with closing(self._pool(folders)) as workers:
             for batch in self._analysed(pending, total, workers):
                 finished += batch
                 done += len(batch)
@@ -82,17 +82,25 @@ class Reader:
         self._store(finished)
         return self._tally
 
+    def _pool(self, folders: Sequence[bytes]) -> Pool:
+        if self._cluster is None or not folders:
+            return Workers(self._context.model.folder, self._context.device)
+        from facesearch.cluster.pool import ClusterPool
+
+        return ClusterPool(self._cluster, self._context.model, folders)
+
     def _analysed(
-        self, pending: Iterable[files.Pending], total: int, workers: Workers
+        self, pending: Iterable[files.Pending], total: int, workers: Pool
     ) -> Iterator[list[_File]]:
         waiting: deque[_Batch] = deque()
-        for batch in _batches(pending, min(total // (4 * workers.count) + 1, _BATCH_FILES)):
+        most = min(total // (4 * workers.count) + 1, workers.batch_files)
+        for batch in _batches(workers.spread(examine, pending), most, workers.batch_bytes):
             waiting.append(self._submit(batch, workers))
             if len(waiting) > 4 * workers.count:
                 yield _collect(waiting.popleft())
         yield from map(_collect, waiting)
 
-    def _submit(self, examined: list[_File], workers: Workers) -> _Batch:
+    def _submit(self, examined: list[_File], workers: Pool) -> _Batch:
         batch = _Batch(examined)
         with self._database.read() as connection:
             digests = [file.content.digest for file in examined if file.content]
@@ -157,42 +165,19 @@ class Reader:
                 placed.add(photo_id)
 
 
-def _batches(pending: Iterable[files.Pending], most: int) -> Iterator[list[_File]]:
+def _batches(
+    examined: Iterable[Examined | None], most: int, heaviest: int
+) -> Iterator[list[_File]]:
     batch: list[_File] = []
     weight = 0
-    for file in filter(None, map(_examine, pending)):
-        batch.append(file)
-        weight += file.stamp[0] if file.stamp and file.content else 0
-        if len(batch) >= most or weight >= _BATCH_BYTES:
+    for pending, stamp, digest, problem in filter(None, examined):
+        batch.append(_File(pending, stamp, _Content(digest) if digest else None, problem))
+        weight += stamp[0] if stamp and digest else 0
+        if len(batch) >= most or weight >= heaviest:
             yield batch
             batch, weight = [], 0
     if batch:
         yield batch
-
-
-def _examine(pending: files.Pending) -> _File | None:
-    """Hash a file if it begins like a photo. None if it has gone, which the next scan will see."""
-    named_as_photo = formats.suffix(pending.path) in formats.PHOTO_SUFFIXES
-    try:
-        descriptor, stamp = files.open_file(pending.path)
-        try:
-            head = os.read(descriptor, formats.HEAD)
-            if formats.sniff(head) is None:
-                problem = formats.why_not_a_photo(head) if named_as_photo else None
-                return _File(pending, stamp, problem=problem)
-            if stamp[0] > LARGEST_FILE:
-                return _File(pending, stamp, problem=f"over the limit of {LARGEST_FILE >> 30} GB")
-            return _File(
-                pending, stamp, _Content(files.digest_of(partial(os.read, descriptor), head))
-            )
-        finally:
-            os.close(descriptor)
-    except FileNotFoundError:
-        if os.path.islink(pending.path):
-            return _File(pending, None, problem="a link that leads nowhere")
-        return None
-    except OSError as error:
-        return _File(pending, None, problem=error.strerror or str(error))
 
 
 def _collect(batch: _Batch) -> list[_File]:

@@ -20,6 +20,7 @@ def index(
     excludes: Sequence[str] = (),
     reset_excludes: bool = False,
     names_from_folders: bool = False,
+    cluster: str | None = None,
 ) -> IndexReport:
     from facesearch.indexing import refresh
 
@@ -35,6 +36,10 @@ def index(
         raise GalleryError("the gallery has no folders; add one with `facesearch index DIR`")
     if names_from_folders and not folders:
         raise FaceSearchError("say which folder holds a subfolder for each person")
+    if cluster is not None:
+        from facesearch.cluster.connect import check_address
+
+        check_address(cluster)
     _ = context.model  # a bad model must not leave a new gallery behind
     database.create()
     with database.exclusively():
@@ -43,7 +48,7 @@ def index(
                 roots.add_root(connection, root, list(filter(None, excludes)), reset_excludes)
                 if names_from_folders:
                     roots.take_names_from(connection, root)
-        return refresh(context, chosen)
+        return refresh(context, chosen, cluster)
 
 
 def check_folder(folder: Path) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from facesearch import Gallery
-from tests.helpers import Command, portraits
+from tests.helpers import MANY, Command, contents, portraits
 
 
 @pytest.fixture(autouse=True)
@@ -58,6 +58,18 @@ def asked(tmp_path, hopper):
     """A photo of Hopper that is in no gallery."""
     hopper.crop((60, 20, 460, 460)).save(tmp_path / "asked.jpg", quality=90)
     return tmp_path / "asked.jpg"
+
+
+@pytest.fixture(scope="session")
+def many(tmp_path_factory):
+    """Enough photos for a run to be stopped part way, and what a clean run stores of them."""
+    folder = tmp_path_factory.mktemp("many")
+    for n in range(MANY):
+        portrait = list(portraits().values())[n % 2]
+        portrait.crop((n % 30, n // 30, 500, 500)).save(folder / f"{n}.jpg")
+    with Gallery(tmp_path_factory.mktemp("db")) as gallery:
+        gallery.index(folder)
+    return folder, contents(gallery.folder)
 
 
 @pytest.fixture(scope="session")

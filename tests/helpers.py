@@ -1,9 +1,11 @@
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
-from contextlib import contextmanager
+import time
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cache
 
@@ -16,6 +18,8 @@ from benchmarks.timing import FACESEARCH, server
 from cli.main import main
 from facesearch import Gallery
 from facesearch.vision.boxes import overlaps
+
+MANY = 900
 
 
 @cache
@@ -135,3 +139,35 @@ def serving(db, *folders):
             gallery.index(*folders)
     with server(db) as address:
         yield address
+
+
+def contents(db):
+    query = """
+        SELECT path, state, problem, digest, x, y, faces.width, jpeg FROM files
+        LEFT JOIN photos ON photos.id = files.photo_id LEFT JOIN faces USING (photo_id)
+        LEFT JOIN crops ON face_id = faces.id ORDER BY path, x
+    """
+    with closing(sqlite3.connect(db / "gallery.sqlite")) as connection:
+        return connection.execute(query).fetchall(), connection.execute(
+            "SELECT count(*) FROM faces"
+        ).fetchall()
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not (value := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return value
+
+
+# Commits after each batch and dawdles, so that the run is still going when the test acts.
+SLOW_INDEX = """
+import sys, time
+from cli.main import main
+from facesearch import reading
+reading._COMMIT_SECONDS = 0
+collect = reading._collect
+reading._collect = lambda batch: time.sleep(0.3) or collect(batch)
+main(["index", *sys.argv[1:]])
+"""

@@ -18,41 +18,7 @@ from facesearch import Gallery, GalleryError, ModelError
 from facesearch.model.folder import DEFAULT_MODEL, Model, save_scoring
 from facesearch.model.scoring import Projection
 from indexer import catalogue
-from tests.helpers import FACESEARCH, portraits, spawn
-
-PHOTOS = 900
-
-
-@pytest.fixture(scope="module")
-def many(tmp_path_factory):
-    """Enough photos for a run to be stopped part way, and what a clean run stores of them."""
-    folder = tmp_path_factory.mktemp("many")
-    for n in range(PHOTOS):
-        portrait = list(portraits().values())[n % 2]
-        portrait.crop((n % 30, n // 30, 500, 500)).save(folder / f"{n}.jpg")
-    with Gallery(tmp_path_factory.mktemp("db")) as gallery:
-        gallery.index(folder)
-    return folder, contents(gallery.folder)
-
-
-def contents(db):
-    query = """
-        SELECT path, state, problem, digest, x, y, faces.width, jpeg FROM files
-        LEFT JOIN photos ON photos.id = files.photo_id LEFT JOIN faces USING (photo_id)
-        LEFT JOIN crops ON face_id = faces.id ORDER BY path, x
-    """
-    with closing(sqlite3.connect(db / "gallery.sqlite")) as connection:
-        return connection.execute(query).fetchall(), connection.execute(
-            "SELECT count(*) FROM faces"
-        ).fetchall()
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not (value := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return value
+from tests.helpers import FACESEARCH, MANY, SLOW_INDEX, contents, spawn, wait_for
 
 
 def children(process):
@@ -65,18 +31,6 @@ def is_alive(pid):
         return ") Z" not in Path(f"/proc/{pid}/stat").read_text()
     except OSError:
         return False
-
-
-# Commits after each batch and dawdles, so that the run is still going when the test acts.
-SLOW_INDEX = """
-import sys, time
-from cli.main import main
-from facesearch import reading
-reading._COMMIT_SECONDS = 0
-collect = reading._collect
-reading._collect = lambda batch: time.sleep(0.3) or collect(batch)
-main(["index", sys.argv[1]])
-"""
 
 
 @pytest.fixture
@@ -96,8 +50,8 @@ def test_a_stopped_run_leaves_no_worker_and_goes_on_to_the_same_end(run, running
     assert b"Traceback" not in running.communicate()[1]
     assert workers and wait_for(lambda: not any(map(is_alive, workers)))
     done = run.status()["photos"]
-    assert 0 < done < PHOTOS
-    assert run.index()["added"] == PHOTOS - done
+    assert 0 < done < MANY
+    assert run.index()["added"] == MANY - done
     assert contents(db) == many[1]
 
 

@@ -1,55 +1,122 @@
-"""Torch and int8 ONNX give the same faces. `pytest -k cuda` runs the cases that need a card."""
+"""Torch on a card, and int8 ONNX on a CPU, give the same faces.
+
+With no card the torch code runs on the CPU. `pytest -k cuda` runs the cases that need one.
+"""
+
+import io
 
 import numpy as np
 import pytest
 import torch
+from PIL import ExifTags, Image, ImageOps
 
-from facesearch import Gallery
+from facesearch import Gallery, PhotoError
+from facesearch.errors import ModelError
 from facesearch.model.folder import DEFAULT_MODEL, Model
-from facesearch.vision.analyser import extract
-from facesearch.vision.boxes import overlaps
-from facesearch.vision.finder import Finder
-from facesearch.vision.runtime import load_network
-from facesearch.vision.torch_runtime import TorchNetwork
-from tests.helpers import side_by_side
+from facesearch.vision import card_jpeg
+from facesearch.vision.align import TEMPLATE
+from facesearch.vision.analyser import Analyser
+from facesearch.vision.card import CardEngine
+from facesearch.vision.engine import Engine
+from tests.helpers import overlap, side_by_side
 
 needs_card = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA card")
 
 
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_card)])
-def test_torch_agrees_with_onnx(device, hopper, collins):
-    model = Model.load(DEFAULT_MODEL)
-    pixels = np.asarray(side_by_side(hopper, collins, hopper.rotate(25).reduce(3)))
-    in_torch, in_onnx = (
-        Finder(network, model.detection_threshold).find(pixels)
-        for network in (
-            TorchNetwork(DEFAULT_MODEL, "detector", device),
-            load_network(DEFAULT_MODEL, "detector", "cpu", 1),
-        )
-    )
-    assert len(in_torch.faces) == len(in_onnx.faces) == 3
-    assert overlaps(in_torch.faces.boxes, in_onnx.faces.boxes).diagonal().min() > 0.9
-    a, b = (
-        model.projection.signatures(extract(network, in_onnx.crops))
-        for network in (
-            TorchNetwork(DEFAULT_MODEL, "extractor", device),
-            load_network(DEFAULT_MODEL, "extractor", "cpu", 1),
-        )
-    )
-    assert np.vecdot(a, b).min() > 0.99
+def decode_as_torchcodec_does(files, device):
+    try:
+        images = [ImageOps.exif_transpose(Image.open(io.BytesIO(f))).convert("RGB") for f in files]
+    except OSError as error:
+        raise RuntimeError from error
+    return [torch.tensor(np.asarray(image), device=device).permute(2, 0, 1) for image in images]
 
 
-def test_a_batch_that_does_not_fit_is_halved():
-    network = TorchNetwork(DEFAULT_MODEL, "extractor", "cpu")
-    faces = np.random.default_rng(0).integers(0, 256, (7, 80, 80, 3), np.uint8)
-    whole = network(faces)
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=needs_card)])
+def card(request, monkeypatch):
+    if not card_jpeg._decoder():  # its wheels need a CUDA build of torch
+        monkeypatch.setattr(card_jpeg, "_decoder", lambda: decode_as_torchcodec_does)
+    return CardEngine(DEFAULT_MODEL, request.param)
+
+
+@pytest.fixture
+def mixed(folder, hopper, collins):
+    """Photos of several sizes and kinds, and two that are none."""
+    side_by_side(hopper, collins, hopper.rotate(25).reduce(2)).save(folder / "three.jpg")
+    hopper.resize((2048, 2400)).save(folder / "large.jpg")
+    hopper.rotate(90, expand=True).save(folder / "sideways.jpg")
+    hopper.convert("CMYK").save(folder / "cmyk.jpg")
+    hopper.convert("L").save(folder / "grey.jpg", progressive=True)
+    collins.save(folder / "collins.png")
+    Image.new("RGB", (300, 5)).save(folder / "nobody.jpg")
+    (folder / "short.jpg").write_bytes((folder / "three.jpg").read_bytes()[:-2000])
+    (folder / "damaged.jpg").write_bytes(b"\xff\xd8\xff\xe0" + bytes(99))
+    return [*sorted(folder.iterdir()), folder / "absent.jpg"]
+
+
+def analysed(engine, paths):
+    return Analyser(Model.load(DEFAULT_MODEL), engine).photos(paths)
+
+
+def test_a_batch_gives_the_faces_that_a_cpu_finds(card, mixed):
+    pairs = list(zip(analysed(card, mixed), analysed(Engine(DEFAULT_MODEL), mixed), strict=True))
+    assert sum(len(getattr(photo, "faces", ())) for photo, _ in pairs) == 11
+    for ours, theirs in pairs:
+        if isinstance(theirs, PhotoError):
+            assert ours.reason == theirs.reason
+            continue
+        assert (ours.width, ours.height) == (theirs.width, theirs.height)
+        thumbnails = (np.frombuffer(p.fingerprint[4:404], np.uint8) for p in (ours, theirs))
+        assert np.abs(np.subtract(*thumbnails, dtype=int)).mean() < 2
+        for a, b in zip(ours.faces, theirs.faces, strict=True):
+            assert overlap(a.box, b.box) > 0.85 and a.signature @ b.signature > 0.96
+
+
+def test_signatures_of_the_same_faces_agree(card, mixed):
+    on_cpu, on_card = (
+        Analyser(Model.load(DEFAULT_MODEL), e) for e in (Engine(DEFAULT_MODEL), card)
+    )
+    crops = on_cpu.finder.find(mixed[-2]).crops
+    assert np.vecdot(on_cpu.signatures(crops), on_card.signatures(crops)).min() > 0.99
+
+
+def test_alignment_agrees_at_every_scale(card, hopper):
+    pixels = np.asarray(hopper)
+    turned = TEMPLATE @ [[0.9, 0.3], [-0.3, 0.9]]
+    faces = np.stack([TEMPLATE * 4 + 50, TEMPLATE / 2 + 200, turned * 2 + 150, turned - 20])
+    ours = card.align([card._upload(pixels)] * 2, [faces[:0], faces])
+    theirs = Engine(DEFAULT_MODEL).align([pixels], [faces])[0]
+    assert len(ours[0]) == 0
+    assert np.abs(ours[1].astype(int) - theirs).mean((1, 2, 3)).max() < 3
+
+
+def test_jpegs_are_decoded_upright(card, folder, hopper):
+    for orientation in range(1, 9):
+        exif = Image.Exif()
+        exif[ExifTags.Base.Orientation] = orientation
+        hopper.reduce(4).save(folder / f"{orientation}.jpg", exif=exif, subsampling=0)
+    paths = sorted(folder.iterdir())
+    decoded = card_jpeg.decode_jpegs(paths, card._device).values()
+    for ours, theirs in zip(decoded, Engine(DEFAULT_MODEL).read(paths, lambda *_: 1), strict=True):
+        assert (ours.width, ours.orientation) == (theirs.width, theirs.orientation)
+        assert np.abs(ours.pixels.cpu().numpy().astype(int) - theirs.pixels).mean() < 2
+
+
+def test_a_batch_that_does_not_fit_is_halved(card, two):
+    paths, most = sorted(two.iterdir()) * 3, 6
+    whole = analysed(card, paths)
 
     def refuse_large(module, inputs):
-        if len(inputs[0]) > 2:
+        if len(inputs[0]) > most:
             raise torch.OutOfMemoryError
 
-    network._module.register_forward_pre_hook(refuse_large)
-    assert network(faces) == pytest.approx(whole, abs=1e-2)
+    for network in card.load():
+        network.register_forward_pre_hook(refuse_large)
+    most = 3
+    for ours, theirs in zip(analysed(card, paths), whole, strict=True):
+        assert ours.faces[0].signature @ theirs.faces[0].signature > 0.995
+    most = 0
+    with pytest.raises(ModelError, match="out of memory"):
+        analysed(card, paths)
 
 
 @needs_card

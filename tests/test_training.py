@@ -8,7 +8,7 @@ from PIL import Image
 from skimage import data
 
 from facesearch.model.folder import DEFAULT_MODEL, Model
-from facesearch.training import loop, losses
+from facesearch.training import loop, losses, rounding
 from facesearch.training.detector_data import SIDE, cell_targets
 from facesearch.vision.boxes import Detections
 from facesearch.vision.cells import cells
@@ -57,7 +57,9 @@ def test_a_trained_extractor_is_a_model_folder_that_works(run, people, tmp_path,
     assert run(*command, "--teacher", teacher, "--exclude-people", people).refused(
         "needs 30 people"
     )
-    assert run(*command, "--teacher", teacher, "--steps", 6, "--batch", 16).status == 0
+    assert (
+        run(*command, "--teacher", teacher, "--steps", 6, "--batch", 16, "--blends", 40).status == 0
+    )
     assert Model.load(out).id != Model.load(DEFAULT_MODEL).id
     run.index(people, "--model", out)
     found = run.matches(people / "7" / "0.jpg", "--min-probability", 0, "--top", 1)
@@ -81,6 +83,10 @@ def test_a_trained_detector_is_exported_and_evaluated(run, two, tmp_path, hopper
     assert run.json("evaluate", *sets, "--model", out)[0]["average precision"] < 0.5
     shipped = run.json("evaluate", *sets)
     assert (shipped[0]["average precision"], shipped[1]["false faces in 100"]) == (1, 0)
+    command[2:5] = tmp_path / "further", "--work", tmp_path / "more"
+    assert run(*command, "--start-from", two).refused("cannot load")
+    assert run(*command, "--start-from", "default", "--steps", 1, "--batch", 8).status == 0
+    assert run.json("evaluate", *sets, "--model", command[2])[0]["average precision"] > 0.5
     assert run("evaluate").refused("test set")
     assert run("evaluate", "--lfw", two).refused("pairs.txt")
 
@@ -106,6 +112,18 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         train("broken.pt", stop_at=0.5)
     assert torch.equal(train("broken.pt"), train("whole.pt"))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rounding_stays_on_the_steps_and_beats_plain_rounding(seed):
+    torch.manual_seed(seed)
+    weights, inputs = torch.randn(8, 64), torch.randn(500, 6) @ torch.randn(6, 64)
+    step = weights.abs().amax(1, keepdim=True) / rounding.STEPS
+    ours = rounding.rounded(weights, inputs.T @ inputs)
+    assert torch.allclose(ours / step, (ours / step).round(), atol=1e-3)
+    assert torch.allclose(ours.abs().amax(1), weights.abs().amax(1))
+    plain = (weights / step).round() * step
+    assert (inputs @ (ours - weights).T).norm() < 0.7 * (inputs @ (plain - weights).T).norm()
 
 
 def test_outputs_that_equal_the_targets_cost_nothing():

@@ -7,11 +7,11 @@ import numpy as np
 
 from facesearch.arrays import Floats, Mask
 from facesearch.datasets import Scene
+from facesearch.errors import PhotoError
 from facesearch.vision.boxes import Detections, overlaps, sizes
-from facesearch.vision.decode import read_photo
-from facesearch.vision.detect import LONG_SIDE, detect, resize
+from facesearch.vision.detect import LONG_SIDE, detect
+from facesearch.vision.engine import Engine
 from facesearch.vision.finder import Finder
-from facesearch.vision.runtime import Network
 
 SMALLEST_COUNTED = 32
 _FLOOR = 0.1
@@ -34,17 +34,22 @@ def judge(found: Detections, boxes: Floats, ignored: Mask, overlap: float) -> tu
 
 
 def precision_and_recall(
-    network: Network, scenes: Sequence[Scene], overlap: float
+    engine: Engine, scenes: Sequence[Scene], overlap: float
 ) -> tuple[Floats, Floats, Floats]:
     """Thresholds from high to low, with the precision and recall at each."""
     judged, faces = [], 0
     for scene in scenes:
-        pixels = read_photo(scene.path).pixels
-        zoom = min(1.0, LONG_SIDE / max(pixels.shape))
-        pixels = resize(pixels, *(round(side * zoom) for side in pixels.shape[1::-1]))
+        (picture,) = engine.read([scene.path], lambda width, height: 1.0)
+        if isinstance(picture, PhotoError):
+            raise PhotoError(picture.reason, str(scene.path))
+        size = picture.width, picture.height
+        zoom = min(1.0, LONG_SIDE / max(size))
+        image = engine.resize(picture.pixels, *(round(side * zoom) for side in size))
         ignored = scene.ignored | (sizes(scene.boxes * zoom) < SMALLEST_COUNTED)
         faces += int((~ignored).sum())
-        judged.append(judge(detect(network, pixels, _FLOOR), scene.boxes * zoom, ignored, overlap))
+        judged.append(
+            judge(detect(engine, [image], _FLOOR)[0], scene.boxes * zoom, ignored, overlap)
+        )
     scores, hits = map(np.concatenate, zip(*judged, strict=True))
     order = np.argsort(-scores, kind="stable")
     right = np.cumsum(hits[order])
@@ -57,7 +62,7 @@ def average_precision(precision: Floats, recall: Floats) -> float:
 
 
 def measure(finder: Finder, scenes: Sequence[Scene], overlap: float) -> dict[str, float]:
-    scores, precision, recall = precision_and_recall(finder.detector, scenes, overlap)
+    scores, precision, recall = precision_and_recall(finder.engine, scenes, overlap)
     passed = int((scores >= finder.threshold).sum())
     return {
         "average precision": average_precision(precision, recall),

@@ -11,7 +11,8 @@ from facesearch.errors import FaceSearchError
 from facesearch.evaluation import detection, recognition
 from facesearch.model.folder import DEFAULT_MODEL, Model
 from facesearch.model.scoring import probability
-from facesearch.vision.analyser import Analyser
+from facesearch.vision.engine import load_engine
+from facesearch.vision.finder import Finder
 from facesearch.vision.runtime import choose_device, cores
 
 Figures: TypeAlias = dict[str, float]
@@ -29,7 +30,7 @@ def evaluate(
 ) -> Iterator[tuple[str, Figures]]:
     """The figures of each set that is given, as they become ready."""
     model, device = Model.load(folder or DEFAULT_MODEL), choose_device(device)
-    finder = Analyser(model, device, cores()).finder
+    finder = Finder(load_engine(model.folder, device, cores()), model.detection_threshold)
     if lfw:
         yield from _lfw(model, device, lfw)
     if wider:

@@ -57,7 +57,7 @@ class Blends:
             key = hashlib.sha256(teacher.digest + chosen.tobytes() + faces[0].tobytes())
             file = cache / f"blends-{key.hexdigest()[:16]}.npz"
             if not file.exists():
-                partners, kinds = _partners(faces), np.arange(len(faces)) % len(_SHARES)
+                partners, kinds = _partners(faces), [n % len(_SHARES) for n in range(len(faces))]
                 made = map(blend, faces, (faces[n] for n in partners), kinds)
                 np.savez(
                     partial := file.with_suffix(".partial.npz"),

@@ -15,8 +15,8 @@ from torch import nn
 
 from facesearch.arrays import Pixels
 from facesearch.model.layers import Stem
-from facesearch.vision.runtime import NetworkName
-from facesearch.vision.torch_runtime import load_module
+from facesearch.model.modules import NetworkName, load_module
+from facesearch.training.rounding import IN_FLOAT, round_weights
 
 
 class _Batches(quantization.CalibrationDataReader):
@@ -28,8 +28,9 @@ class _Batches(quantization.CalibrationDataReader):
 
 
 def export(module: nn.Module, name: NetworkName, batches: list[Pixels], folder: Path) -> None:
-    """`batches` are typical inputs, from which the int8 ranges are taken."""
+    """`batches` are typical inputs, by which the weights are rounded and the ranges set."""
     folder.mkdir(parents=True, exist_ok=True)
+    round_weights(module, batches)
     state = {
         key: (value.half() if value.ndim > 1 else value).contiguous()
         for key, value in module.state_dict().items()
@@ -81,7 +82,6 @@ def _with_wide_stem(module: nn.Module) -> nn.Module:
 
 
 def _quantise(floats: Path, target: Path, batches: list[Pixels]) -> None:
-    # The output layers stay in float: one 8-bit range cannot hold both scores and coordinates.
     nodes = onnx.load(floats).graph.node
     scaled = next(node.input[0] for node in nodes if node.op_type == "Conv")
     as_pixels = {"scale": np.array(1 / 127.5, np.float32), "zero_point": np.array(128, np.uint8)}
@@ -90,7 +90,7 @@ def _quantise(floats: Path, target: Path, batches: list[Pixels]) -> None:
         target,
         _Batches(batches),
         op_types_to_quantize=["Conv", "Add", "Relu", "Resize", "MatMul"],
-        nodes_to_exclude=[n.name for n in nodes if n.name.startswith(("/heads", "/mix"))],
+        nodes_to_exclude=[n.name for n in nodes if n.name[1:].startswith(IN_FLOAT)],
         per_channel=True,
         reduce_range=True,  # 7-bit weights cannot saturate on x86 CPUs without VNNI
         activation_type=quantization.QuantType.QUInt8,

@@ -19,6 +19,7 @@ from facesearch.evaluation.detection import precision_and_recall
 from facesearch.model.deepid2 import DeepID2
 from facesearch.model.detector import Detector
 from facesearch.model.folder import DEFAULT_MODEL, read_card, save_scoring, update_card
+from facesearch.model.modules import load_module
 from facesearch.training import losses
 from facesearch.training.augment import degrade
 from facesearch.training.crops import Crops, prepare_crops
@@ -28,12 +29,10 @@ from facesearch.training.extractor_data import ExtractorData
 from facesearch.training.loop import Schedule, fit
 from facesearch.training.scoring import Everyone, Sample, fit_scoring
 from facesearch.training.teachers import Teacher
-from facesearch.vision.analyser import extract
 from facesearch.vision.boxes import most_central
 from facesearch.vision.cells import cells
+from facesearch.vision.engine import Engine
 from facesearch.vision.finder import Finder
-from facesearch.vision.runtime import load_network
-from facesearch.vision.torch_runtime import load_module
 
 log = logging.getLogger(__name__)
 
@@ -79,8 +78,8 @@ def train_detector(
     run.fill_folder()
     rng = np.random.default_rng(run.seed)
     export(network, "detector", [data.sample(rng, 16)[0] for _ in range(32)], run.out)
-    detector = load_network(run.out, "detector", "cpu", run.threads)
-    scores, precision, _ = precision_and_recall(detector, datasets.read_wider(wider, "tune"), 0.5)
+    engine = Engine(run.out, run.threads)
+    scores, precision, _ = precision_and_recall(engine, datasets.read_wider(wider, "tune"), 0.5)
     threshold = float(scores[precision >= PRECISION].min(initial=0.9))
     update_card(run.out, detection_threshold=round(threshold, 3))
     log.info("wrote %s, with a threshold of %.3f", run.out, threshold)
@@ -124,10 +123,9 @@ def train_extractor(
     rng = np.random.default_rng(run.seed)
     export(network, "extractor", [data.sample(rng, 32)[0] for _ in range(32)], run.out)
     log.info("fitting scores on %d held-out photos", len(data.held_out))
-    extractor = load_network(run.out, "extractor", "cpu", run.threads)
     crops, targets = data.crops(rng, _CROWD_FACES)
     crops[::5] = [degrade(crop, rng) for crop in crops[::5]]
-    everyone = Everyone(extract(extractor, crops), targets)
+    everyone = Everyone(Engine(run.out, run.threads).features(crops), targets)
     save_scoring(run.out, *fit_scoring(held_out_sample(run, data.held_out), everyone))
     log.info("wrote %s", run.out)
 
@@ -143,19 +141,16 @@ def _face_targets(network: torch.nn.Module, faces: Pixels, targets: Floats) -> N
 
 def held_out_sample(run: Run, portraits: Sequence[Portrait]) -> Sample:
     """The subjects as the product sees them: through the folder's own int8 networks."""
-    detector = load_network(run.out, "detector", "cpu", run.threads)
-    finder = Finder(detector, read_card(run.out)["detection_threshold"])
+    engine = Engine(run.out, run.threads)
+    finder = Finder(engine, read_card(run.out)["detection_threshold"])
     crops, names = [], []
     for portrait in portraits:
         found = finder.find(portrait.path)
         if len(found.faces):
-            size = found.picture.width, found.picture.height
+            size = found.frame.width, found.frame.height
             crops.append(found.crops[most_central(found.faces.boxes, *size)])
             names.append(str(portrait.person))
-    extractor, rng = (
-        load_network(run.out, "extractor", "cpu", run.threads),
-        np.random.default_rng(0),
-    )
+    rng = np.random.default_rng(0)
     versions = np.stack(crops), np.stack([degrade(crop, rng) for crop in crops])
-    features = np.stack([extract(extractor, version) for version in versions])
+    features = np.stack([engine.features(version) for version in versions])
     return Sample(features, np.unique(names, return_inverse=True)[1])

@@ -14,12 +14,14 @@ from facesearch.model.folder import DEFAULT_MODEL
 from facesearch.vision.align import STANDARD_TO_CROP
 from facesearch.vision.boxes import Detections
 from facesearch.vision.detect import detect
-from facesearch.vision.runtime import onnx_network, onnx_session
+from facesearch.vision.engine import Engine
+from facesearch.vision.runtime import onnx_session
 
 _THRESHOLD = 0.5
 
 
 def load_yunet(file: Path, threshold: float) -> cv2.FaceDetectorYN:
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)  # it warns of its own defaults
     try:
         return cv2.FaceDetectorYN.create(str(file), "", (160, 160), threshold)
     except cv2.error as error:
@@ -43,7 +45,8 @@ class Labeller:
         if yunet:
             self.detect = partial(_yunet, load_yunet(yunet, _THRESHOLD))
         else:
-            self.detect = partial(detect, onnx_network(self.file, 1), threshold=_THRESHOLD)
+            engine = Engine(DEFAULT_MODEL)
+            self.detect = lambda pixels: detect(engine, [pixels], _THRESHOLD)[0]
 
     def detect_portrait(self, pixels: Pixels) -> Detections:
         """Faces that take up much of the picture. YuNet misses tight crops without a border."""

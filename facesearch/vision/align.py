@@ -1,11 +1,14 @@
 """Similarity alignment of a face to the five-point template."""
 
 import math
+from typing import Any, TypeVar
 
 import cv2
 import numpy as np
 
 from facesearch.arrays import Floats, Pixels
+
+Crops = TypeVar("Crops", bound=Any)  # an array or a tensor
 
 CROP = 96
 """Side of the aligned crop that a gallery stores."""
@@ -31,7 +34,7 @@ TEMPLATE = transform(_STANDARD, STANDARD_TO_CROP)
 def similarity(source: Floats, target: Floats = TEMPLATE) -> Floats:
     """The least-squares turn, zoom and shift (2×3) that takes (n, 2) points onto others."""
     s, t = source @ (1, 1j), target @ (1, 1j)
-    s_mean, t_mean = s.mean(), t.mean()
+    s_mean, t_mean = s.sum() / len(s), t.sum() / len(t)
     s = s - s_mean
     turn = np.vdot(s, t - t_mean) / max(np.vdot(s, s).real, 1e-9)
     shift = t_mean - turn * s_mean
@@ -43,12 +46,17 @@ def zoom_of(matrix: Floats) -> float:
     return math.hypot(matrix[0, 0], matrix[1, 0])
 
 
+def shrink_step(matrix: Floats) -> int:
+    """How many input pixels to average along each side of an output pixel."""
+    return int(1 / max(zoom_of(matrix), 1e-3) + 0.4)
+
+
 def warp(pixels: Pixels, matrix: Floats, side: int) -> Pixels:
     """Resample a square under a similarity transform, black outside the picture.
 
     Bilinear sampling aliases when it shrinks much, so the region is first shrunk by area.
     """
-    step = int(1 / max(zoom_of(matrix), 1e-3) + 0.4)
+    step = shrink_step(matrix)
     if step > 1:
         square = np.array([[0, 0], [side, 0], [0, side], [side, side]])
         corners = transform(square, cv2.invertAffineTransform(matrix))
@@ -69,7 +77,7 @@ def align(pixels: Pixels, landmarks: Floats) -> Pixels:
     return warp(pixels, similarity(landmarks), CROP)
 
 
-def view(crops: Pixels) -> Pixels:
+def view(crops: Crops) -> Crops:
     """The (n, VIEW, VIEW, 3) middles of (n, CROP, CROP, 3) crops."""
     margin = (CROP - VIEW) // 2
     return crops[:, margin:-margin, margin:-margin]

@@ -32,9 +32,11 @@ class Detections:
     def __getitem__(self, which: Ints | Mask | slice) -> Detections:
         return Detections(self.boxes[which], self.landmarks[which], self.scores[which])
 
-    def moved(self, zoom: Sequence[float], shift: float = 0.0) -> Detections:
+    def moved(self, zoom: tuple[float, float], shift: float = 0.0) -> Detections:
         """The same faces after shifting the picture, then zooming it by (x, y)."""
-        boxes = (self.boxes + shift) * np.tile(zoom, 2)
+        if zoom == (1, 1) and not shift:
+            return self
+        boxes = (self.boxes + shift) * (*zoom, *zoom)
         return Detections(boxes, (self.landmarks + shift + 0.5) * zoom - 0.5, self.scores)
 
 
@@ -47,7 +49,8 @@ def corners_of(boxes: Iterable[Sequence[int]]) -> Floats:
 
 def sizes(boxes: Floats) -> Floats:
     """The square root of each (n, 4) box's area."""
-    return np.sqrt(np.maximum(boxes[:, 2:] - boxes[:, :2], 0).prod(1))
+    sides = np.maximum(boxes[:, 2:] - boxes[:, :2], 0)
+    return np.sqrt(sides[:, 0] * sides[:, 1])
 
 
 def intersections(a: Floats, b: Floats) -> Floats:

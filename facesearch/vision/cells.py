@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from facesearch.arrays import Floats
+from facesearch.arrays import Floats, Ints
 
 STRIDES = (8, 16, 32)
 LARGEST_FACE = 170
@@ -24,7 +24,7 @@ class Cells:
     units: Floats  # (cells, 1)
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=48)
 def cells(height: int, width: int) -> Cells:
     """The cells of a picture whose sides are multiples of 32: by stride, then row, then column."""
     grids = [
@@ -35,3 +35,12 @@ def cells(height: int, width: int) -> Cells:
     units = 2 * strides[:, None]
     square = np.array([-1, -1, 1, 1] + [0] * 10, np.float32)
     return Cells(centres, strides, np.tile(centres, 7) + units * square, units)
+
+
+def read_cells(outputs: Floats, which: Ints, height: int, width: int) -> Floats:
+    """Turn the (n, 15) outputs of these cells, in place, into rows of score, box and landmarks."""
+    if len(which):
+        grid = cells(height, width)
+        outputs[:, 0] = 1 / (1 + np.exp(-outputs[:, 0]))
+        outputs[:, 1:] = grid.origins[which] + grid.units[which] * outputs[:, 1:]
+    return outputs

@@ -24,7 +24,7 @@ Zoom: TypeAlias = Callable[[int, int], float]
 """Given a photo's full width and height, the least fraction of them that is wanted."""
 
 MOST_PIXELS = 400_000_000
-_MOST_KEPT = 64_000_000
+MOST_KEPT = 64_000_000
 
 # Pillow's own limit is below real panoramas, and can only be set for the whole process.
 if Image.MAX_IMAGE_PIXELS is not None:
@@ -223,21 +223,21 @@ def _may_be_raw(file: BinaryIO) -> bool:
 def _finish(image: Image.Image, kind: str, zoom: Zoom, orientation: int | None = None) -> Picture:
     width, height = image.size
     _check_size(width, height)
-    most = min(1.0, math.sqrt(_MOST_KEPT / (width * height)))
+    most = min(1.0, math.sqrt(MOST_KEPT / (width * height)))
     wanted = min(zoom(width, height), most)
     turned_on_load = (
-        _orientation(image) if kind == "TIFF" else image.info.get("original_orientation")
+        orientation_of(image) if kind == "TIFF" else image.info.get("original_orientation")
     )
     reduced = image.draft(None, (max(int(width * wanted), 1), max(int(height * wanted), 1)))
     image.load()
     if reduced is None:
         width, height = image.size  # some plugins turn the picture as they load it
     if orientation is None:
-        orientation = _orientation(image)
+        orientation = orientation_of(image)
     xmp = image.info.get("xmp")
     more = image.width < 0.75 * most * width
     image = _to_rgb(image)
-    if (factor := math.ceil(math.sqrt(image.width * image.height / _MOST_KEPT))) > 1:
+    if (factor := math.ceil(math.sqrt(image.width * image.height / MOST_KEPT))) > 1:
         image = image.reduce(factor)
     if orientation in UPRIGHT:
         image = image.transpose(UPRIGHT[orientation])
@@ -252,7 +252,7 @@ def _finish(image: Image.Image, kind: str, zoom: Zoom, orientation: int | None =
     )
 
 
-def _orientation(image: Image.Image) -> int:
+def orientation_of(image: Image.Image) -> int:
     try:
         return int(image.getexif().get(ExifTags.Base.Orientation, 1))
     except Exception:  # damaged EXIF must not cost good pixels

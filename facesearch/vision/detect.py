@@ -1,14 +1,14 @@
-"""Finds the faces of a picture, from tiny ones to one that fills the frame."""
+"""Finds the faces of pictures, from tiny ones to one that fills the frame."""
 
 import math
+from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
-from facesearch.arrays import Floats, Pixels
-from facesearch.vision.boxes import Detections, intersections, overlaps, sizes
-from facesearch.vision.cells import LARGEST_FACE, STRIDES, cells
-from facesearch.vision.runtime import Network
+from facesearch.arrays import Floats
+from facesearch.vision.boxes import Detections, sizes
+from facesearch.vision.cells import LARGEST_FACE
+from facesearch.vision.engine import Engine, Image
 
 LONG_SIDE = 1024
 SMALLEST_FACE = 12
@@ -26,43 +26,35 @@ def working_zoom(width: int, height: int) -> float:
     return min(max(LONG_SIDE / long, 448 / short, 1 / 5), max(1.0, 96 / long))
 
 
-def resize(pixels: Pixels, width: int, height: int) -> Pixels:
-    """Resize without aliasing. Exact halving and bilinear steps are OpenCV's fast cases."""
-    while pixels.shape[1] >= 2 * width and pixels.shape[0] >= 2 * height:
-        even = pixels[: pixels.shape[0] // 2 * 2, : pixels.shape[1] // 2 * 2]
-        pixels = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    if pixels.shape[:2] == (height, width):
-        return pixels
-    return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_LINEAR)
-
-
-def detect(network: Network, pixels: Pixels, threshold: float) -> Detections:
-    """The faces of a picture at its own scale, best first."""
-    height, width = pixels.shape[:2]
+def detect(engine: Engine, images: Sequence[Image], threshold: float) -> list[Detections]:
+    """The faces of each picture at its own scale, best first."""
     floor = min(0.6 * threshold, 0.3)  # weaker cells still vote on where a face is
-    level, found = pixels, []
-    while True:
-        faces = _candidates(network, level, floor)
-        size = sizes(faces.boxes)
-        last = max(level.shape[:2]) <= LARGEST_FACE or min(level.shape[:2]) <= LARGEST_FACE / 2
-        smallest = SMALLEST_FACE if level is pixels else 0.7 * LARGEST_FACE / _LEVEL_STEP
-        faces = faces[(size >= smallest) & (last | (size <= 1.1 * LARGEST_FACE))]
-        found.append(faces.moved((width / level.shape[1], height / level.shape[0])).rows())
-        if last:
-            return _merge(np.concatenate(found), threshold)
-        level = resize(level, level.shape[1] // _LEVEL_STEP, level.shape[0] // _LEVEL_STEP)
+    pyramids = [_pyramid(engine, image) for image in images]
+    every_level = [level for levels in pyramids for level in levels]
+    candidates = iter(engine.candidates(every_level, math.log(floor / (1 - floor))))
+    found = []
+    for levels in pyramids:
+        (height, width), kept = levels[0].shape[:2], []
+        for level, rows in zip(levels, candidates, strict=False):
+            if not len(rows):
+                continue
+            size, first = sizes(rows[:, 1:5]), level is levels[0]
+            smallest = SMALLEST_FACE if first else 0.7 * LARGEST_FACE / _LEVEL_STEP
+            largest = math.inf if level is levels[-1] else 1.1 * LARGEST_FACE
+            rows = rows[(size >= smallest) & (size <= largest)]
+            zoom = width / level.shape[1], height / level.shape[0]
+            kept.append(rows if first else Detections.from_rows(rows).moved(zoom).rows())
+        found.append(_merge(np.concatenate(kept or [np.zeros((0, 15))]), threshold))
+    return found
 
 
-def _candidates(network: Network, pixels: Pixels, floor: float) -> Detections:
-    below, beside = (-side % STRIDES[-1] for side in pixels.shape[:2])
-    padded = cv2.copyMakeBorder(pixels, 0, below, 0, beside, cv2.BORDER_CONSTANT)
-    outputs = network(padded[None])[0]
-    grid = cells(*padded.shape[:2])
-    hits = np.flatnonzero(outputs[:, 0] > math.log(floor / (1 - floor)))
-    rows = outputs[hits]
-    rows[:, 0] = 1 / (1 + np.exp(-rows[:, 0]))
-    rows[:, 1:] = grid.origins[hits] + grid.units[hits] * rows[:, 1:]
-    return Detections.from_rows(rows)
+def _pyramid(engine: Engine, image: Image) -> list[Image]:
+    """The picture, and smaller ones until any face in it is small enough for the detector."""
+    levels = [image]
+    while max(image.shape[:2]) > LARGEST_FACE and min(image.shape[:2]) > LARGEST_FACE / 2:
+        image = engine.resize(image, image.shape[1] // _LEVEL_STEP, image.shape[0] // _LEVEL_STEP)
+        levels.append(image)
+    return levels
 
 
 def _merge(rows: Floats, threshold: float) -> Detections:
@@ -70,10 +62,13 @@ def _merge(rows: Floats, threshold: float) -> Detections:
     rows = rows[np.argsort(-rows[:, 0], kind="stable")[:_MOST_CANDIDATES]]
     merged = []
     while len(rows) and rows[0, 0] >= threshold:
-        boxes = rows[:, 1:5]
-        overlap = overlaps(boxes[:1], boxes)[0]
-        inside = intersections(boxes[:1], boxes)[0] > 0.75 * sizes(boxes) ** 2
+        low, high = rows[:, 1:3], rows[:, 3:5]
+        common = np.maximum(np.minimum(high, high[0]) - np.maximum(low, low[0]), 0)
+        sides = high - low
+        shared, areas = common[:, 0] * common[:, 1], sides[:, 0] * sides[:, 1]
+        overlap = shared / (areas + areas[0] - shared)
         weights = (overlap > 0.5) * rows[:, 0] ** 4
-        merged.append([rows[0, 0], *(weights @ rows[:, 1:] / weights.sum())])
-        rows = rows[(overlap <= 0.35) & ~inside]
+        merged.append(weights @ rows / weights.sum())
+        merged[-1][0] = rows[0, 0]
+        rows = rows[(overlap <= 0.35) & (shared <= 0.75 * areas)]
     return Detections.from_rows(np.array(merged).reshape(-1, 15))

@@ -1,16 +1,19 @@
-"""From a photo to its aligned faces, at any orientation, decoding no more than they need."""
+"""From photos to their aligned faces, at any orientation, decoding no more than they need."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
-import cv2
 import numpy as np
 
 from facesearch.arrays import Pixels
-from facesearch.vision.align import CROP, align, similarity, zoom_of
+from facesearch.errors import PhotoError
+from facesearch.vision.align import similarity, zoom_of
 from facesearch.vision.boxes import Detections, overlaps
-from facesearch.vision.decode import Picture, Source, read_photo
-from facesearch.vision.detect import detect, resize, working_zoom
-from facesearch.vision.runtime import Network
+from facesearch.vision.decode import Picture, Source, describe
+from facesearch.vision.detect import detect, working_zoom
+from facesearch.vision.engine import Engine, Image
+from facesearch.vision.fingerprint import GRID
 from facesearch.xmp.regions import Frame, has_regions, named_faces
 
 # Detector scores. Few faces reach _SURE unless they are upright, and few things that are not
@@ -21,71 +24,100 @@ _FAINT = 0.15
 _SURER_BY = 0.05
 _GLANCE = 256  # the long side at which other orientations are tried while indexing
 _MOST_ENLARGED = 1.4
-_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
+_TURNS = (1, 2, 3)
 
 
 @dataclass(frozen=True)
 class Found:
     """A photo's faces from left to right, in its full-size pixels."""
 
-    picture: Picture
-    searched: Pixels  # the picture at the scale at which it was searched
+    frame: Frame
+    xmp: bytes
+    thumbnail: Pixels  # (GRID, GRID, 3)
     faces: Detections
     crops: Pixels  # (n, CROP, CROP, 3)
 
 
+def least_zoom(width: int, height: int) -> float:
+    """JPEG shrinks by halves, so settling for a little less than is wanted can halve the work."""
+    return 0.94 * working_zoom(width, height)
+
+
 @dataclass(frozen=True)
 class Finder:
-    detector: Network
+    engine: Engine
     threshold: float
 
     def find(self, source: Source, thorough: bool = False) -> Found:
         """`thorough` looks for sideways faces as closely as for upright ones."""
-        # JPEG shrinks by halves, so settling for a little less can halve the work.
-        picture = read_photo(source, lambda w, h: 0.94 * working_zoom(w, h))
+        (found,) = self.find_all([source], thorough)
+        if isinstance(found, PhotoError):
+            raise PhotoError(found.reason, describe(source), found.passing)
+        return found
+
+    def find_all(
+        self, sources: Sequence[Source], thorough: bool = False
+    ) -> Iterator[Found | PhotoError]:
+        return self.engine.in_batches(partial(self._batch, thorough=thorough), sources)
+
+    def _batch(self, sources: Sequence[Source], thorough: bool) -> list[Found | PhotoError]:
+        read = self.engine.read(sources, least_zoom)
+        pictures = {n: picture for n, picture in enumerate(read) if isinstance(picture, Picture)}
+        searched = [self._working_size(picture) for picture in pictures.values()]
+        thumbnails = dict(zip(pictures, self.engine.thumbnails(searched, GRID), strict=True))
+        faces, detailed = {}, {}
+        for n, image, seen in zip(
+            pictures, searched, self._any_way_up(searched, thorough), strict=True
+        ):
+            faces[n] = self._at_full_size(seen, image, pictures[n])
+            read[n] = picture = self._with_detail(sources[n], pictures[n], faces[n])
+            if isinstance(picture, Picture):
+                detailed[n] = picture
+        crops = iter(
+            self.engine.align(
+                [picture.pixels for picture in detailed.values()],
+                [faces[n].moved(picture.zoom).landmarks for n, picture in detailed.items()],
+            )
+        )
+        return [
+            Found(_frame(one), one.xmp, thumbnails[n], faces[n], next(crops))
+            if isinstance(one, Picture)
+            else one
+            for n, one in enumerate(read)
+        ]
+
+    def _working_size(self, picture: Picture) -> Image:
         zoom = working_zoom(picture.width, picture.height)
         if picture.reduced:
             zoom = min(zoom, picture.zoom[0])
-        pixels = picture.pixels
-        if abs(zoom / picture.zoom[0] - 1) > 0.01:
-            size = (max(round(side * zoom), 1) for side in (picture.width, picture.height))
-            pixels = resize(pixels, *size)
-        to_full_size = picture.width / pixels.shape[1], picture.height / pixels.shape[0]
-        faces = self._any_way_up(pixels, thorough).moved(to_full_size)
-        if has_regions(picture.xmp):
-            faint = detect(self.detector, pixels, _FAINT).moved(to_full_size)
-            faces = _with_named(faces, faint, picture)
-        faces = faces[np.argsort(faces.boxes[:, 0] + faces.boxes[:, 2], kind="stable")]
+        if abs(zoom / picture.zoom[0] - 1) <= 0.01:
+            return picture.pixels
+        size = (max(round(side * zoom), 1) for side in (picture.width, picture.height))
+        return self.engine.resize(picture.pixels, *size)
 
-        detailed = picture
-        if picture.reduced and len(faces):
-            needed = max(zoom_of(similarity(points)) for points in faces.landmarks) / _MOST_ENLARGED
-            if needed > picture.zoom[0]:
-                detailed = read_photo(source, lambda w, h: needed)
-        crops = np.empty((len(faces), CROP, CROP, 3), np.uint8)
-        for crop, points in zip(crops, faces.moved(detailed.zoom).landmarks, strict=True):
-            crop[:] = align(detailed.pixels, points)
-        return Found(picture, pixels, faces, crops)
+    def _any_way_up(self, images: Sequence[Image], thorough: bool) -> list[Detections]:
+        found = detect(self.engine, images, self.threshold)
+        best = [_best(faces) for faces in found]
+        doubtful = [n for n, score in enumerate(best) if score < _SURE]
+        glances = [images[n] if thorough else self._glance(images[n]) for n in doubtful]
+        turned = [self.engine.turn(glance, turns) for glance in glances for turns in _TURNS]
+        scores = map(_best, detect(self.engine, turned, LIKELY))
+        for n in doubtful:
+            score, turns = max(zip((next(scores) for _ in _TURNS), _TURNS, strict=True))
+            if score >= max(best[n] + _SURER_BY, LIKELY):
+                found[n] = max(found[n], self._turned(images[n], turns), key=_best)
+        return found
 
-    def _any_way_up(self, pixels: Pixels, thorough: bool) -> Detections:
-        upright = detect(self.detector, pixels, self.threshold)
-        best = upright.scores.max(initial=0)
-        if best >= _SURE:
-            return upright
-        glance = pixels
-        if not thorough and (zoom := _GLANCE / max(pixels.shape)) < 1:
-            glance = resize(pixels, *(max(round(side * zoom), 1) for side in pixels.shape[1::-1]))
-        least = max(best + _SURER_BY, LIKELY)
-        scores = [self._turned(glance, turns, least).scores.max(initial=0) for turns in _TURNS]
-        if not max(scores):
-            return upright
-        turned = self._turned(pixels, 1 + int(np.argmax(scores)), self.threshold)
-        return turned if turned.scores.max(initial=0) > best else upright
+    def _glance(self, image: Image) -> Image:
+        if (zoom := _GLANCE / max(image.shape)) >= 1:
+            return image
+        height, width = (max(round(side * zoom), 1) for side in image.shape[:2])
+        return self.engine.resize(image, width, height)
 
-    def _turned(self, pixels: Pixels, turns: int, threshold: float) -> Detections:
+    def _turned(self, image: Image, turns: int) -> Detections:
         """The faces seen after quarter turns to the left, placed in the unturned picture."""
-        turned = cv2.rotate(pixels, _TURNS[turns])
-        faces, (height, width) = detect(self.detector, turned, threshold), turned.shape[:2]
+        turned = self.engine.turn(image, turns)
+        (faces,), (height, width) = detect(self.engine, [turned], self.threshold), turned.shape[:2]
         boxes, points = faces.boxes, faces.landmarks
         for _ in range(turns):
             boxes = boxes[:, [3, 0, 1, 2]] * (-1, 1, -1, 1) + (height, 0, height, 0)
@@ -93,10 +125,37 @@ class Finder:
             height, width = width, height
         return Detections(boxes, points, faces.scores)
 
+    def _at_full_size(self, faces: Detections, image: Image, picture: Picture) -> Detections:
+        zoom = picture.width / image.shape[1], picture.height / image.shape[0]
+        faces = faces.moved(zoom)
+        if has_regions(picture.xmp):
+            (faint,) = detect(self.engine, [image], _FAINT)
+            faces = _with_named(faces, faint.moved(zoom), picture)
+        return faces[np.argsort(faces.boxes[:, 0] + faces.boxes[:, 2], kind="stable")]
+
+    def _with_detail(
+        self, source: Source, picture: Picture, faces: Detections
+    ) -> Picture | PhotoError:
+        """The picture, with more pixels if a small face needs them."""
+        if not picture.reduced or not len(faces):
+            return picture
+        needed = max(zoom_of(similarity(points)) for points in faces.landmarks) / _MOST_ENLARGED
+        if needed <= picture.zoom[0]:
+            return picture
+        (again,) = self.engine.read([source], lambda w, h: needed)
+        return replace(picture, pixels=again.pixels) if isinstance(again, Picture) else again
+
+
+def _best(faces: Detections) -> float:
+    return float(faces.scores[0]) if len(faces) else 0.0
+
+
+def _frame(picture: Picture) -> Frame:
+    return Frame(picture.width, picture.height, picture.orientation)
+
 
 def _with_named(faces: Detections, faint: Detections, picture: Picture) -> Detections:
     """Where the photo's own metadata names a face, a faint sign of one is enough."""
-    frame = Frame(picture.width, picture.height, picture.orientation)
-    named = faint[np.array(list(named_faces(picture.xmp, frame, faint.boxes)), int)]
+    named = faint[np.array(list(named_faces(picture.xmp, _frame(picture), faint.boxes)), int)]
     missed = named[overlaps(named.boxes, faces.boxes).max(1, initial=0) < 0.2]
     return Detections.from_rows(np.concatenate([faces.rows(), missed.rows()]))

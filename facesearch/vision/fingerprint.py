@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 
 from facesearch.arrays import Pixels
-from facesearch.vision.detect import resize
 
 SIDE = 20
 GRID = 120
@@ -24,7 +23,8 @@ _EDGE_BINS = np.digitize(_LEVELS, (6, 18, 50)).astype(np.uint8)
 
 
 def fingerprint(pixels: Pixels) -> bytes:
-    small = cv2.cvtColor(resize(pixels, GRID, GRID), cv2.COLOR_RGB2YCrCb)
+    """Of a picture that was resized to GRID × GRID."""
+    small = cv2.cvtColor(pixels, cv2.COLOR_RGB2YCrCb)
     grey = cv2.extractChannel(small, 0)
     top, bottom = _inside_frame(grey)
     left, right = _inside_frame(grey[top:bottom].T)

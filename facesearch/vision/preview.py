@@ -6,7 +6,7 @@ import cv2
 
 from facesearch.vision.analyser import encode_jpeg
 from facesearch.vision.decode import Picture, Source, read_photo
-from facesearch.vision.detect import resize
+from facesearch.vision.resize import resize
 
 _MARK = (34, 238, 85)
 

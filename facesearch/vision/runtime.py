@@ -1,4 +1,4 @@
-"""Runs a model folder's networks: in int8 through ONNX Runtime, or in torch on a card."""
+"""Chooses the device, and opens networks in ONNX Runtime."""
 
 import ctypes
 import importlib.util
@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
 import onnxruntime
 
@@ -14,7 +14,6 @@ from facesearch.arrays import Floats, Pixels
 from facesearch.errors import ModelError
 
 Network: TypeAlias = Callable[[Pixels], Floats]
-NetworkName: TypeAlias = Literal["detector", "extractor"]
 
 
 def cores() -> int:
@@ -61,11 +60,3 @@ def onnx_network(file: Path, threads: int) -> Network:
     session = onnx_session(file, threads)
     name = session.get_inputs()[0].name
     return lambda pixels: session.run(None, {name: pixels})[0]
-
-
-def load_network(folder: Path, name: NetworkName, device: str, threads: int) -> Network:
-    if device == "cpu":
-        return onnx_network(folder / f"{name}.onnx", threads)
-    from facesearch.vision.torch_runtime import TorchNetwork
-
-    return TorchNetwork(folder, name, device)

@@ -6,16 +6,37 @@ import pickle
 import queue
 import sys
 import threading
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import cv2
 
-from facesearch.errors import FaceSearchError
+from facesearch.errors import FaceSearchError, PhotoError
 from facesearch.model.folder import Model
 from facesearch.vision.analyser import Analyser
+from facesearch.vision.engine import load_engine
+from indexer.records import Photo
 
 SECONDS_PER_BATCH = 600
+
+
+@lru_cache(maxsize=1)
+def _analyser(folder: Path, device: str) -> Analyser:
+    cv2.setNumThreads(1)
+    engine = load_engine(folder, device, threads=1)
+    engine.load()
+    return Analyser(Model.load(folder), engine)
+
+
+def analyse(folder: Path, device: str, paths: list[str]) -> list[Photo | PhotoError]:
+    """Ends the process if a decoder hangs."""
+    analyser = _analyser(folder, device)
+    faulthandler.dump_traceback_later(SECONDS_PER_BATCH, file=2, exit=True)
+    try:
+        return analyser.photos(paths)
+    finally:
+        faulthandler.cancel_dump_traceback_later()
 
 
 def main(folder: str, device: str) -> None:
@@ -35,17 +56,9 @@ def main(folder: str, device: str) -> None:
         replies.flush()
 
     threading.Thread(target=listen, daemon=True).start()
-    cv2.setNumThreads(1)
     try:
-        analyser = Analyser(Model.load(Path(folder)), device, threads=1)
-        analyser.load()
-        reply(None)
         while True:
-            paths = requests.get()
-            faulthandler.dump_traceback_later(SECONDS_PER_BATCH, exit=True)
-            outcomes = analyser.photos(paths)
-            faulthandler.cancel_dump_traceback_later()
-            reply(outcomes)
+            reply(analyse(Path(folder), device, requests.get()))
     except FaceSearchError as error:
         reply(error)
 

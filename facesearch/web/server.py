@@ -106,4 +106,4 @@ class Server:
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         with suppress(FaceSearchError):  # the first request that meets it will say so
             self._state.people()
-            self._state.gallery.context.analyser.load()
+            self._state.gallery.context.analyser.finder.engine.load()

@@ -1,0 +1,1 @@
+"""Indexing on a Ray cluster. Only the cluster extra imports it."""

@@ -1,0 +1,164 @@
+"""The work on pixels, done in torch on a card, on many photos at once.
+
+It also runs on torch's CPU device, in single precision, which is how it is tested with no card.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from facesearch.arrays import Floats, Pixels
+from facesearch.errors import ModelError, PhotoError
+from facesearch.model.modules import load_module
+from facesearch.vision.align import CROP, shrink_step, similarity, view
+from facesearch.vision.card_jpeg import decode_jpegs
+from facesearch.vision.cells import STRIDES, read_cells
+from facesearch.vision.decode import Picture, Source, Zoom
+from facesearch.vision.engine import Engine, Image
+from facesearch.vision.pool import Answer, Item
+
+_FACES_AT_ONCE = 4096
+_MOST_SAMPLES = 8  # along each side of a crop's pixel
+
+
+class CardEngine(Engine):
+    """Results are fetched only once a whole stage is queued, so the card seldom waits."""
+
+    def __init__(self, folder: Path, device: str) -> None:
+        super().__init__(folder)
+        self._device = torch.device(device)
+        self._float = torch.float16 if self._device.type == "cuda" else torch.float32
+
+    @cached_property
+    def _detector(self) -> nn.Module:
+        return self._place(load_module(self.folder, "detector"))
+
+    @cached_property
+    def _extractor(self) -> nn.Module:
+        return self._place(load_module(self.folder, "extractor"))
+
+    def _place(self, module: nn.Module) -> nn.Module:
+        module = module.requires_grad_(False).to(self._device, self._float)
+        return module.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def _upload(self, array: Pixels | Floats) -> Tensor:
+        tensor = torch.from_numpy(np.require(array, requirements=("C", "W")))
+        if self._device.type == "cuda":
+            tensor = tensor.pin_memory()  # or the copy would wait for all that is queued
+        return tensor.to(self._device, non_blocking=True)
+
+    def in_batches(
+        self, work: Callable[[Sequence[Item]], list[Answer]], photos: Sequence[Item]
+    ) -> Iterator[Answer]:
+        """A batch that does not fit is halved."""
+        try:
+            answers = work(photos)
+        except torch.OutOfMemoryError as error:
+            if len(photos) == 1:
+                raise ModelError("the card is out of memory; use the cpu device") from error
+        else:
+            yield from answers
+            return
+        yield from self.in_batches(work, photos[: len(photos) // 2])
+        yield from self.in_batches(work, photos[len(photos) // 2 :])
+
+    def read(self, sources: Sequence[Source], zoom: Zoom) -> list[Picture | PhotoError]:
+        """What the card cannot decode, the CPU does."""
+        decoded, pictures = decode_jpegs(sources, self._device), []
+        for number, source in enumerate(sources):
+            picture = decoded.get(number) or super().read([source], zoom)[0]
+            if number not in decoded and isinstance(picture, Picture):
+                uploaded: Image = self._upload(picture.pixels)
+                picture = replace(picture, pixels=uploaded)
+            pictures.append(picture)
+        return pictures
+
+    def resize(self, image: Image, width: int, height: int) -> Image:
+        planes = image.permute(2, 0, 1)[None].to(self._float)
+        halvings = min(image.shape[1] // width, image.shape[0] // height).bit_length() - 1
+        if halvings > 0:
+            planes = functional.avg_pool2d(planes, 2**halvings)
+        planes = functional.interpolate(planes, (height, width), mode="bilinear")
+        return planes[0].permute(1, 2, 0).round().byte()
+
+    def turn(self, image: Image, turns: int) -> Image:
+        return image.rot90(turns)
+
+    def thumbnails(self, images: Sequence[Image], side: int) -> Sequence[Pixels]:
+        small = [self.resize(image, side, side) for image in images]
+        return list(torch.stack(small).cpu().numpy()) if small else []
+
+    def candidates(self, images: Sequence[Image], logit: float) -> list[Floats]:
+        by_shape = defaultdict(list)
+        for number, image in enumerate(images):
+            by_shape[tuple(map(_padded, image.shape[:2]))].append(number)
+        outputs = []
+        for shape, numbers in by_shape.items():
+            batch = torch.zeros((len(numbers), *shape, 3), dtype=torch.uint8, device=self._device)
+            for slot, image in zip(batch, (images[number] for number in numbers), strict=True):
+                slot[: image.shape[0], : image.shape[1]] = image
+            outputs.append(self._detector(batch))
+        found: dict[int, Floats] = {}
+        for (shape, numbers), output in zip(by_shape.items(), outputs, strict=True):
+            hits = (output[..., 0] > logit).nonzero()
+            rows = output[hits[:, 0], hits[:, 1]].float().cpu().numpy()
+            slots, cells = hits.cpu().numpy().T
+            ends = slots.searchsorted(range(1, len(numbers)))
+            found |= zip(numbers, np.split(read_cells(rows, cells, *shape), ends), strict=True)
+        return [found[number] for number in range(len(images))]
+
+    def align(self, images: Sequence[Image], landmarks: Sequence[Floats]) -> list[Pixels]:
+        ends = np.cumsum([0, *map(len, landmarks)])
+        parts, places = [], []
+        for image, faces, start in zip(images, landmarks, ends, strict=False):
+            matrices = [similarity(points) for points in faces]
+            steps = np.clip([shrink_step(matrix) for matrix in matrices], 1, _MOST_SAMPLES)
+            for step in np.unique(steps).tolist():
+                chosen = np.flatnonzero(steps == step)
+                parts.append(self._warp(image, [matrices[n] for n in chosen], step))
+                places += (start + chosen).tolist()
+        crops = np.empty((ends[-1], CROP, CROP, 3), np.uint8)
+        if parts:
+            crops[places] = torch.cat(parts).cpu().numpy()
+        return np.split(crops, ends[1:])[:-1]
+
+    def _warp(self, image: Tensor, matrices: list[Floats], samples: int) -> Tensor:
+        """Each pixel of a crop is the mean of `samples`² points of the image."""
+        # Torch's grids run from −1 to 1 between the outer edges of the pixels.
+        size = np.array([image.shape[1], image.shape[0]])[:, None]
+        from_grid = np.array([[CROP, 0, CROP - 1], [0, CROP, CROP - 1], [0, 0, 2]]) / 2
+        affine = np.stack([cv2.invertAffineTransform(matrix) for matrix in matrices]) @ from_grid
+        affine = (2 * affine + (1 - size) * (0, 0, 1)) / size
+        side = CROP * samples
+        grid = functional.affine_grid(
+            self._upload(affine.astype(np.float32)), [len(matrices), 3, side, side], False
+        )
+        # Half precision could not tell a large photo's pixels apart by their places.
+        planes = image.permute(2, 0, 1)[None].float()
+        sampled = functional.grid_sample(planes, grid.view(1, -1, side, 2), align_corners=False)
+        crops = functional.avg_pool2d(sampled, samples)[0].permute(1, 2, 0)
+        return crops.round().byte().reshape(-1, CROP, CROP, 3)
+
+    def features(self, crops: Pixels) -> Floats:
+        def extract(numbers: Sequence[int]) -> list[Tensor]:
+            faces = view(self._upload(crops[numbers[0] : numbers[-1] + 1]))
+            both = self._extractor(torch.cat([faces, faces.flip(2)]))
+            return [both.float().view(2, len(faces), -1).sum(0)]
+
+        numbers = range(len(crops))
+        blocks = (numbers[n : n + _FACES_AT_ONCE] for n in numbers[::_FACES_AT_ONCE])
+        parts = [part for block in blocks for part in self.in_batches(extract, block)]
+        return torch.cat(parts).cpu().numpy()
+
+
+def _padded(side: int) -> int:
+    """Large sides are rounded up further than the detector needs, so that more share a batch."""
+    return side + -side % (STRIDES[-1] if side <= 256 else 128)

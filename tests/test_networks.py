@@ -80,7 +80,7 @@ def test_signatures_of_the_same_faces_agree(card, mixed):
 
 
 def test_alignment_agrees_at_every_scale(card, hopper):
-    pixels = np.asarray(hopper)
+    pixels = np.asarray(hopper.reduce(2).resize(hopper.size))
     turned = TEMPLATE @ [[0.9, 0.3], [-0.3, 0.9]]
     faces = np.stack([TEMPLATE * 4 + 50, TEMPLATE / 2 + 200, turned * 2 + 150, turned - 20])
     ours = card.align([card._upload(pixels)] * 2, [faces[:0], faces])

@@ -26,7 +26,6 @@ from facesearch.vision.engine import Engine, Image
 from facesearch.vision.pool import Answer, Item
 
 _FACES_AT_ONCE = 4096
-_MOST_SAMPLES = 8  # along each side of a crop's pixel
 
 
 class CardEngine(Engine):
@@ -120,7 +119,7 @@ class CardEngine(Engine):
         parts, places = [], []
         for image, faces, start in zip(images, landmarks, ends, strict=False):
             matrices = [similarity(points) for points in faces]
-            steps = np.clip([shrink_step(matrix) for matrix in matrices], 1, _MOST_SAMPLES)
+            steps = np.clip([shrink_step(matrix) for matrix in matrices], 1, min(image.shape[:2]))
             for step in np.unique(steps).tolist():
                 chosen = np.flatnonzero(steps == step)
                 parts.append(self._warp(image, [matrices[n] for n in chosen], step))
@@ -130,22 +129,18 @@ class CardEngine(Engine):
             crops[places] = torch.cat(parts).cpu().numpy()
         return np.split(crops, ends[1:])[:-1]
 
-    def _warp(self, image: Tensor, matrices: list[Floats], samples: int) -> Tensor:
-        """Each pixel of a crop is the mean of `samples`² points of the image."""
+    def _warp(self, image: Tensor, matrices: list[Floats], step: int) -> Tensor:
+        """As `align.warp` does, shrink by area first."""
+        # Half precision could not tell a large photo's pixels apart by their places.
+        planes = functional.avg_pool2d(image.permute(2, 0, 1)[None].float(), step)
         # Torch's grids run from −1 to 1 between the outer edges of the pixels.
-        size = np.array([image.shape[1], image.shape[0]])[:, None]
+        size = step * np.array([[planes.shape[3]], [planes.shape[2]]])
         from_grid = np.array([[CROP, 0, CROP - 1], [0, CROP, CROP - 1], [0, 0, 2]]) / 2
         affine = np.stack([cv2.invertAffineTransform(matrix) for matrix in matrices]) @ from_grid
-        affine = (2 * affine + (1 - size) * (0, 0, 1)) / size
-        side = CROP * samples
-        grid = functional.affine_grid(
-            self._upload(affine.astype(np.float32)), [len(matrices), 3, side, side], False
-        )
-        # Half precision could not tell a large photo's pixels apart by their places.
-        planes = image.permute(2, 0, 1)[None].float()
-        sampled = functional.grid_sample(planes, grid.view(1, -1, side, 2), align_corners=False)
-        crops = functional.avg_pool2d(sampled, samples)[0].permute(1, 2, 0)
-        return crops.round().byte().reshape(-1, CROP, CROP, 3)
+        affine = ((2 * affine + (1 - size) * (0, 0, 1)) / size).astype(np.float32)
+        grid = functional.affine_grid(self._upload(affine), [len(affine), 3, CROP, CROP], False)
+        crops = functional.grid_sample(planes, grid.view(1, -1, CROP, 2), align_corners=False)
+        return crops[0].permute(1, 2, 0).round().byte().reshape(-1, CROP, CROP, 3)
 
     def features(self, crops: Pixels) -> Floats:
         def extract(numbers: Sequence[int]) -> list[Tensor]:

@@ -22,6 +22,7 @@ _FACES_AGREE = 0.82
 _THUMBNAILS_AGREE = 0.7
 _BLANK = 3.0  # a thumbnail's standard deviation
 _DARK = 30  # its brightest pixel
+_WHOLES_AT_ONCE = 128
 _MIRRORED = [1, 0, 2, 4, 3]
 
 
@@ -103,7 +104,7 @@ def _by_picture(
     wholes = list(within)
 
     def search(start: int) -> list[tuple[int, int, int, int]]:
-        hits, block = [], wholes[start : start + 128]
+        hits, block = [], wholes[start : start + _WHOLES_AT_ONCE]
         for whole, codes in zip(block, views.view_codes(spectra[block]), strict=True):
             parts = within[whole]
             scores = (turned[parts].reshape(-1, codes.shape[1]) @ codes.T).reshape(len(parts), -1)
@@ -111,7 +112,7 @@ def _by_picture(
                 hits.append((parts[n], whole, *divmod(int(scores[n].argmax()), len(codes))))
         return hits
 
-    for hits in pool.map(search, range(0, len(wholes), 128)):
+    for hits in pool.map(search, range(0, len(wholes), _WHOLES_AT_ONCE)):
         yield from (placed(*hit) for hit in hits)
 
 

@@ -58,7 +58,7 @@ def source_of(first: Pair, second: Pair) -> int | None:
         ((n, misfit),) = known.items()
         return 1 - n if misfit < _REMADE / 5 else None
     remade = sorted((coarseness[n], misfit, n) for n, misfit in known.items() if misfit < _REMADE)
-    if len(remade) == 2 and remade[1][0] < 1.1 * remade[0][0]:  # too alike in coarseness to tell
+    if len(remade) == 2 and remade[1][0] < 1.4 * remade[0][0]:  # too alike in coarseness to tell
         remade.sort(key=lambda found: found[1])
         if remade[1][1] - remade[0][1] < 0.002:
             return None

@@ -7,6 +7,8 @@ from facesearch.arrays import Floats, Mask, Pixels
 
 _SIDE = 320
 _FEWEST_POINTS = 10
+# Points of a true copy settle in a few steps, and those of a look-alike never do.
+_SETTLED = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.02
 
 
 def in_pixels(width: int, height: int) -> Floats:
@@ -59,7 +61,7 @@ def register(a: Pixels, b: Pixels, guess: Floats) -> Floats | None:
             return None
         levels = 1 if attempt else 3
         found, tracked, _ = cv2.calcOpticalFlowPyrLK(
-            target, _detail(moved), points, points.copy(), winSize=(15, 15), maxLevel=levels
+            target, _detail(moved), points, points.copy(), None, None, (15, 15), levels, _SETTLED
         )
         good = tracked.ravel() > 0
         if good.sum() < _FEWEST_POINTS:

@@ -13,12 +13,15 @@ from facesearch.model.scoring import MOST_POOLED, search_probability
 from facesearch.people.identify import identify
 from facesearch.results import Box, Match
 from indexer import catalogue, files, people
-from indexer.database import among, read_settings
+from indexer.database import among, listed, read_settings
 from indexer.records import Face
 from indexer.schema import faces
 
 _FIRST_CANDIDATES = 256
 _RIVALS = 16  # the nearest faces, whose people are considered for the name
+_CANDIDATES = select(faces.c.id, faces.c.signature, faces.c.photo_id, *catalogue.BOX)
+_CANDIDATES = _CANDIDATES.where(among(faces.c.id))
+_SHOWN_CANDIDATES = _CANDIDATES.where(files.is_shown(faces.c.photo_id))
 
 
 @dataclass(frozen=True)
@@ -63,23 +66,21 @@ class Search:
         """The matches among these faces, and those that may hide more: the likely ones, and the
         ones whose files are missing if they crowd out the rest.
         """
-        query = select(faces.c.id, faces.c.signature, faces.c.photo_id, *catalogue.BOX)
-        rows = self.connection.execute(
-            query.where(among(faces.c.id, ids), files.is_shown(faces.c.photo_id))
-        ).all()
-        hidden = {*ids.tolist()} - {row.id for row in rows}
+        query = _CANDIDATES if self.shown == self.stored else _SHOWN_CANDIDATES
+        rows = self.connection.execute(query, listed(ids.tolist())).all()
         if not rows:
-            return [], hidden
-        candidates = catalogue.unpack([row.signature for row in rows])
-        scores, evidence = self.context.model.compare(signatures, candidates)
+            return [], {*ids.tolist()}
+        face_ids, packed, photo_ids, *_ = zip(*rows, strict=True)
+        scores, evidence = self.context.model.compare(signatures, catalogue.unpack(packed))
         chances = search_probability(evidence, self.shown)
-        likely = [n for n in np.argsort(-scores).tolist() if chances[n] >= min_probability]
+        order = np.argsort(-scores)
+        likely = order[chances[order] >= min_probability].tolist()
         matches: list[Match] = []
         step = top or len(rows)
         for start in range(0, len(likely), step):
             chunk = likely[start : start + step]
-            places = files.locate(self.connection, (rows[n].photo_id for n in chunk))
-            known = people.people_of(self.connection, (rows[n].id for n in chunk))
+            places = files.locate(self.connection, (photo_ids[n] for n in chunk))
+            known = people.people_of(self.connection, (face_ids[n] for n in chunk))
             for n in chunk:
                 face_id, _, photo_id, *box = rows[n]
                 score, chance = float(scores[n]), float(chances[n])
@@ -91,9 +92,8 @@ class Search:
             if top and len(matches) >= top:
                 break
         matches.sort(key=lambda match: (-match.score, match.offline, match.path))
-        return matches[:top], {rows[n].id for n in likely} | (
-            hidden if len(rows) < len(ids) / 2 else set()
-        )
+        hidden = {*ids.tolist()} - {*face_ids} if len(rows) < len(ids) / 2 else set()
+        return matches[:top], {face_ids[n] for n in likely} | hidden
 
 
 def recurring(photos: Sequence[Mapping[int, Face]]) -> list[int]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import filelock
-from sqlalchemy import ColumnElement, Connection, create_engine, func, select
+from sqlalchemy import ColumnElement, Connection, bindparam, create_engine, func, select
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import QueuePool
@@ -196,14 +196,20 @@ def migrate(connection: Connection, revision: str) -> None:
     connection.exec_driver_sql(f"PRAGMA application_id = {APPLICATION_ID}")
 
 
-def among(column: ColumnElement[Any], ids: Iterable[int]) -> ColumnElement[bool]:
-    """`column IN ids`, with no limit on how many."""
-    listed = func.json_each(json.dumps([int(i) for i in ids])).table_valued("value")
-    return column.in_(select(listed.c.value))
+def listed(ids: Iterable[int]) -> dict[str, str]:
+    """The parameters for a query that was built once, with `among(column)`."""
+    return {"ids": json.dumps(list(map(int, ids)))}
+
+
+def among(column: ColumnElement[Any], ids: Iterable[int] | None = None) -> ColumnElement[bool]:
+    """`column IN ids`, with no limit on how many. With None, they are `listed` as it is run."""
+    values = func.json_each(bindparam("ids") if ids is None else listed(ids)["ids"])
+    return column.in_(select(values.table_valued("value").c.value))
 
 
 def read_settings(connection: Connection) -> dict[str, Any]:
-    return {row.key: json.loads(row.value) for row in connection.execute(select(settings))}
+    rows = connection.exec_driver_sql("SELECT key, value FROM settings")
+    return {key: json.loads(value) for key, value in rows}
 
 
 def write_settings(connection: Connection, **values: object) -> None:

@@ -19,7 +19,7 @@ from sqlalchemy import (
     update,
 )
 
-from indexer.database import Database, among
+from indexer.database import Database, among, listed
 from indexer.roots import end_of, inside, offline_folders
 from indexer.schema import State, files, photos
 from indexer.walk import Stamp, stamp_of
@@ -149,6 +149,10 @@ class Place:
     offline: bool
 
 
+_PLACES = select(files, photos.c.digest).join(photos).order_by(files.c.path)
+_PLACES = _PLACES.where(among(photos.c.id), ON_DISK)
+
+
 def locate(
     connection: Connection, photo_ids: Iterable[int], check: bool = True
 ) -> dict[int, list[Place]]:
@@ -157,8 +161,7 @@ def locate(
     With `check`, each file is looked at, so that one deleted or overwritten since the last scan
     leaves at once.
     """
-    query = select(files, photos.c.digest).join(photos).order_by(files.c.path)
-    rows = connection.execute(query.where(among(photos.c.id, photo_ids), ON_DISK))
+    rows = connection.execute(_PLACES, listed(photo_ids))
     offline = offline_folders(connection)
     places: dict[int, list[Place]] = {}
     links = []

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, delete, exists, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from indexer.catalogue import last_id
-from indexer.database import among
+from indexer.database import among, listed
 from indexer.schema import Source, enrolled, members, people, rejections
 
 
@@ -106,10 +106,13 @@ def drop_empty(connection: Connection) -> None:
     connection.execute(delete(people).where(people.c.id.in_(empty)))
 
 
+_PEOPLE_OF = select(members.c.face_id, people.c.id, people.c.name).join(people)
+_PEOPLE_OF = _PEOPLE_OF.where(among(members.c.face_id))
+
+
 def people_of(connection: Connection, face_ids: Iterable[int]) -> dict[int, tuple[int, str | None]]:
     """The person's id and name, for each face that has one."""
-    query = select(members.c.face_id, people.c.id, people.c.name).join(people)
-    rows = connection.execute(query.where(among(members.c.face_id, face_ids)))
+    rows = connection.execute(_PEOPLE_OF, listed(face_ids))
     return {face: (person, name) for face, person, name in rows}
 
 

@@ -14,6 +14,8 @@ from indexer.errors import GalleryError
 from indexer.schema import State, files, roots
 from indexer.walk import SEPARATOR, is_offline
 
+_EVERY_ROOT = select(roots).order_by(roots.c.path)
+
 
 @dataclass(frozen=True)
 class Root:
@@ -34,7 +36,7 @@ def inside(folder: bytes, path: ColumnElement[Any] = files.c.path) -> ColumnElem
 
 
 def list_roots(connection: Connection) -> list[Root]:
-    return [Root(*row) for row in connection.execute(select(roots).order_by(roots.c.path))]
+    return [Root(*row) for row in connection.execute(_EVERY_ROOT)]
 
 
 def offline_folders(connection: Connection) -> tuple[bytes, ...]:

@@ -23,6 +23,7 @@ from indexer.records import Array
 from indexer.schema import faces
 
 FLAT_UP_TO = 20_000
+_NEWEST = select(func.max(faces.c.id))
 _CHECKSUM = 32
 _MOST_ON_CARD = 2048  # FAISS's limit on k there
 
@@ -59,7 +60,7 @@ class VectorIndex:
         """Catch up with the catalogue as `connection` sees it. Returns the number of faces."""
         with self._lock:
             epoch = read_settings(connection).get("epoch")
-            newest = connection.scalar(select(func.max(faces.c.id))) or 0
+            newest = connection.scalar(_NEWEST) or 0
             if self._index is None or epoch != self._epoch:
                 self._index, self._on_card, self._last, self._saved = None, None, 0, -1
                 self._epoch = epoch

@@ -1,6 +1,8 @@
 """Readers for folders of people and for the public data sets' label files."""
 
 import csv
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -34,7 +36,8 @@ def list_people(folder: Path) -> list[Portrait]:
     photos = list_photos(folder)
     identities = folder / "identity_CelebA.txt"
     if identities.exists():
-        people = dict(line.split() for line in identities.read_text().splitlines())
+        with _lines(identities) as lines:
+            people = dict(line.split() for line in lines)
         first = {path.name: path for path in reversed(photos) if path.name in people}
         return [Portrait(path, people[name]) for name, path in sorted(first.items())]
     parts = [path.relative_to(folder).parts for path in photos]
@@ -53,15 +56,17 @@ class Scene:
 def read_wider(folder: Path, split: Literal["train", "tune", "test"]) -> list[Scene]:
     """WIDER FACE's validation set. Every fifth photo is for testing, and one in 20 for tuning."""
     paths = {path.name: path for path in list_photos(folder)}
-    lines = iter(_find(folder, "wider_face_val_bbx_gt.txt")[0].read_text().splitlines())
     scenes = []
-    for number, name in enumerate(lines):
-        count = int(next(lines))
-        rows = np.array([next(lines).split() for _ in range(max(count, 1))], np.float32)[:count]
-        rows[:, 2:4] += rows[:, :2]
-        belongs = "test" if number % 5 == 0 else "tune" if number % 20 == 1 else "train"
-        if belongs == split:
-            scenes.append(Scene(paths[Path(name).name], rows[:, :4], rows[:, 7] > 0))
+    with _lines(_find(folder, "wider_face_val_bbx_gt.txt")[0]) as lines:
+        for number, name in enumerate(lines):
+            count = int(next(lines))
+            rows = np.array([next(lines).split() for _ in range(max(count, 1))], np.float32)[:count]
+            rows[:, 2:4] += rows[:, :2]
+            belongs = "test" if number % 5 == 0 else "tune" if number % 20 == 1 else "train"
+            if belongs == split:
+                if Path(name).name not in paths:
+                    raise FaceSearchError(f"{folder} lacks {name}, which its labels name")
+                scenes.append(Scene(paths[Path(name).name], rows[:, :4], rows[:, 7] > 0))
     return scenes
 
 
@@ -70,15 +75,15 @@ def read_fddb(folder: Path) -> list[Scene]:
     paths = {"/".join(path.with_suffix("").parts[-5:]): path for path in list_photos(folder)}
     scenes = []
     for fold in _find(folder, "FDDB-fold-*-ellipseList.txt"):
-        lines = iter(fold.read_text().splitlines())
-        for name in lines:
-            rows = np.array([next(lines).split() for _ in range(int(next(lines)))], np.float32)
-            major, minor, angle, x, y, _ = rows.T
-            dx = np.hypot(major * np.cos(angle), minor * np.sin(angle))
-            dy = np.hypot(major * np.sin(angle), minor * np.cos(angle))
-            if name in paths:
-                boxes = np.column_stack([x - dx, y - dy, x + dx, y + dy])
-                scenes.append(Scene(paths[name], boxes, np.zeros(len(boxes), bool)))
+        with _lines(fold) as lines:
+            for name in lines:
+                rows = np.array([next(lines).split() for _ in range(int(next(lines)))], np.float32)
+                major, minor, angle, x, y, _ = rows.T
+                dx = np.hypot(major * np.cos(angle), minor * np.sin(angle))
+                dy = np.hypot(major * np.sin(angle), minor * np.cos(angle))
+                if name in paths:
+                    boxes = np.column_stack([x - dx, y - dy, x + dx, y + dy])
+                    scenes.append(Scene(paths[name], boxes, np.zeros(len(boxes), bool)))
     return scenes
 
 
@@ -91,7 +96,7 @@ def read_personless(folder: Path, split: Literal["train", "test"]) -> list[Path]
     photos = [
         path
         for path in list_photos(folder)
-        if path.stem in labels and "person" not in labels[path.stem].read_text()
+        if path.stem in labels and b"person" not in labels[path.stem].read_bytes()
     ]
     return [path for n, path in enumerate(photos) if (n % 4 == 0) == (split == "test")]
 
@@ -99,19 +104,38 @@ def read_personless(folder: Path, split: Literal["train", "test"]) -> list[Path]
 def read_lfw_pairs(folder: Path) -> list[tuple[str, str, bool]]:
     """Each pair's two file stems and whether they show one person, in the order of the folds."""
     pairs = []
-    for line in _find(folder, "pairs.txt")[0].read_text().splitlines()[1:]:
-        words = line.split()
-        if same := len(words) == 3:
-            words.insert(2, words[0])
-        pairs.append((f"{words[0]}_{words[1]:0>4}", f"{words[2]}_{words[3]:0>4}", same))
+    with _lines(_find(folder, "pairs.txt")[0]) as lines:
+        next(lines)  # the folds' number and size
+        for words in map(str.split, lines):
+            if same := len(words) == 3:
+                words.insert(2, words[0])
+            pairs.append((f"{words[0]}_{words[1]:0>4}", f"{words[2]}_{words[3]:0>4}", same))
+        if len(pairs) < 20:
+            raise ValueError("ten folds need 20 pairs or more")
     return pairs
 
 
 def read_fairface(folder: Path) -> dict[Path, dict[str, str]]:
     """The labels of FairFace's validation photos that are present."""
     labels = _find(folder, "fairface_label_val.csv")[0]
-    rows = csv.DictReader(labels.read_text("utf-8-sig").splitlines())
-    return {path: row for row in rows if (path := labels.parent / row["file"]).exists()}
+    with _lines(labels) as lines:
+        rows = {
+            labels.parent / row["file"]: {"age": row["age"], "race": row["race"]}
+            for row in csv.DictReader(lines)
+        }
+    return {path: row for path, row in rows.items() if path.exists()}
+
+
+@contextmanager
+def _lines(file: Path) -> Iterator[Iterator[str]]:
+    """The lines that are not blank. A fault in reading them names the file."""
+    try:
+        yield filter(None, map(str.strip, file.read_text("utf-8-sig").splitlines()))
+    except (ValueError, LookupError, StopIteration) as error:
+        cause = str(error) or "it ends early"
+        raise FaceSearchError(
+            f"{file} is not laid out as its data set's labels are: {cause}"
+        ) from error
 
 
 def _find(folder: Path, pattern: str) -> list[Path]:

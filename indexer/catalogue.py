@@ -40,29 +40,19 @@ def last_id(connection: Connection, table: Table) -> int:
 def add_photos(connection: Connection, new: Mapping[bytes, Photo]) -> dict[bytes, int]:
     """Store photos under their digests, and return their ids."""
     ids = {digest: n for n, digest in enumerate(new, last_id(connection, photos) + 1)}
-    rows: dict[Table, list[dict[str, Any]]] = {photos: [], faces: [], crops: []}
+    rows: dict[Table, list[tuple[Any, ...]]] = {photos: [], faces: [], crops: []}
     face_id = last_id(connection, faces)
     for digest, photo in new.items():
-        values = {
-            key: getattr(photo, key) for key in ("width", "height", "orientation", "fingerprint")
-        }
-        rows[photos].append({"id": ids[digest], "digest": digest, **values})
+        photo_id, frame = ids[digest], (photo.width, photo.height, photo.orientation)
+        rows[photos].append((photo_id, digest, *frame, photo.fingerprint))
         for face in photo.faces:
             face_id += 1
-            rows[crops].append({"face_id": face_id, "jpeg": face.crop})
-            rows[faces].append(
-                {
-                    "id": face_id,
-                    "photo_id": ids[digest],
-                    **face.box._asdict(),
-                    "quality": face.quality,
-                    "landmarks": face.landmarks.astype("<f4").tobytes(),
-                    "signature": pack(face.signature),
-                }
-            )
+            arrays = face.landmarks.astype("<f4").tobytes(), pack(face.signature)
+            rows[faces].append((face_id, photo_id, *face.box, face.quality, *arrays))
+            rows[crops].append((face_id, face.crop))
     for table, added in rows.items():
-        if added:
-            connection.execute(insert(table), added)
+        if added:  # in the order of the schema's columns, which spares SQLAlchemy's work on each
+            connection.exec_driver_sql(str(insert(table).compile(connection)), added)
     return ids
 
 

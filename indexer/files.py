@@ -94,13 +94,13 @@ class Reading:
 
 
 def record(connection: Connection, readings: Sequence[Reading]) -> None:
-    rows = [
-        dict(zip(("size", "modified", "changed"), r.stamp or (None,) * 3, strict=True))
-        | {"which": r.path, "photo_id": r.photo_id, "problem": r.problem, "state": State.PRESENT}
-        for r in readings
-    ]
-    if rows:
-        connection.execute(update(files).where(files.c.path == bindparam("which")), rows)
+    change = """
+        UPDATE files SET size = ?, modified = ?, changed = ?, photo_id = ?, problem = ?, state = ?
+        WHERE path = ?
+    """
+    present, unread = int(State.PRESENT), (None, None, None)
+    if rows := [(*(r.stamp or unread), r.photo_id, r.problem, present, r.path) for r in readings]:
+        connection.exec_driver_sql(change, rows)
 
 
 def take_over(connection: Connection, photo_id: int, placed: bool) -> bool:

@@ -1,5 +1,6 @@
 """Who is found among real photos of many people."""
 
+import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 
 from facesearch import Gallery
-from tests.helpers import overlap
+from tests.helpers import copy_people, overlap
 
 
 @pytest.fixture(scope="module")
@@ -67,3 +68,18 @@ def test_the_faces_of_group_photos_are_found(gallery, real):
 def test_files_from_real_cameras_and_encoders_are_read(run, real):
     report = run.index(real / "formats")
     assert (report["photos"], run.skipped()) == (8, {})
+
+
+def test_evaluate_measures_pairs_in_the_layout_of_lfw(run, real, folder):
+    names = [person.name for person in copy_people(real, folder, 20)]
+    for name in names:
+        for number, photo in enumerate(sorted((folder / name).iterdir()), 1):
+            photo.rename(photo.with_name(f"{name}x_{number:04}.jpg"))
+    for number, photo in enumerate(sorted((real / "strangers").iterdir())[:20]):
+        shutil.copyfile(photo, folder / f"{number}_0001.jpg")
+    pairs = [f"{a}x 1 2\n{a}x 3 {b}x 4\n" for a, b in zip(names, np.roll(names, 1), strict=True)]
+    (folder / "pairs.txt").write_text("10 2\n" + "".join(pairs))
+    figures = {line["set"]: line for line in run.json("evaluate", "--lfw", folder)}
+    assert figures["LFW"]["accuracy"] >= 0.9 and figures["LFW"]["rank-1"] >= 0.9
+    assert figures["LFW calibration"]["right at 0.99 to 1"] > 0.98
+    assert figures["LFW with small faces"]["accuracy at 48 px"] >= 0.85

@@ -1,19 +1,25 @@
 """The LFW protocols: pairs, identification, and strangers."""
 
+import tempfile
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from facesearch import defaults
 from facesearch.arrays import Floats, Ints, Mask
 from facesearch.model.folder import Model
-from facesearch.model.scoring import SIGNATURE_WIDTH, TWIN_COSINE, search_probability
+from facesearch.model.scoring import SIGNATURE_WIDTH, TWIN_COSINE, probability, search_probability
 from facesearch.vision.boxes import corners_of, most_central
+from facesearch.vision.decode import read_photo
 from facesearch.vision.workers import Workers
 from indexer.records import Photo
+
+_BANDS = (0.2, 0.5, 0.8, 0.95, 0.99, 1)
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,7 @@ class Subjects:
     """The faces of a list of portraits."""
 
     signatures: Floats  # (n, d) of each subject, NaN where no face was found
+    sizes: Floats  # (n,) of their boxes, in pixels
     faces: Floats  # (m, d) of everyone, bystanders too
     photos: Ints  # (m,) which portrait each of those is in
 
@@ -32,16 +39,52 @@ def subject_of(photo: Photo) -> int:
 def analyse(paths: Sequence[Path], model: Model, device: str) -> Subjects:
     """Put portraits through the same workers as indexing does."""
     subjects = np.full((len(paths), SIGNATURE_WIDTH), np.nan, np.float32)
-    faces, photos = [], []
+    sizes, faces, photos = np.full(len(paths), np.nan), [], []
     with closing(Workers(model.folder, device)) as workers:
         names = [str(path) for path in paths]
         jobs = [workers.submit(names[n : n + 48]) for n in range(0, len(names), 48)]
         for number, photo in enumerate(outcome for job in jobs for outcome in job.result()):
             if isinstance(photo, Photo) and photo.faces:
-                subjects[number] = photo.faces[subject_of(photo)].signature
+                subject = photo.faces[subject_of(photo)]
+                subjects[number] = subject.signature
+                sizes[number] = np.sqrt(subject.box.width * subject.box.height)
                 faces += [face.signature for face in photo.faces]
                 photos += [number] * len(photo.faces)
-    return Subjects(subjects, np.array(faces), np.array(photos))
+    return Subjects(subjects, sizes, np.array(faces), np.array(photos))
+
+
+def analyse_shrunk(paths: Sequence[Path], zooms: Floats, model: Model, device: str) -> Floats:
+    """The subjects' signatures after each portrait is resized by its zoom."""
+    with tempfile.TemporaryDirectory() as scratch:
+        small = [Path(scratch, f"{number}.bmp") for number in range(len(paths))]
+        for path, zoom, target in zip(paths, np.nan_to_num(zooms, nan=1), small, strict=True):
+            picture = Image.fromarray(read_photo(path).pixels)
+            width, height = (max(round(side * zoom), 1) for side in picture.size)
+            picture.resize((width, height), Image.Resampling.BICUBIC).save(target)
+        return analyse(small, model, device).signatures
+
+
+def calibration(model: Model, queries: Floats, gallery: Floats, own: Ints) -> dict[str, float]:
+    """The share of matches that are right, in each band of probability.
+
+    Query i's person is in the gallery once, at `own[i]`, as the probability assumes.
+    """
+    chances, right = [], []
+    for block in np.array_split(np.arange(len(queries)), len(queries) // 1024 + 1):
+        scores = model.bayesian.scores(queries[block], gallery)
+        crowded = model.crowding(queries[block])[:, None] * (
+            queries[block] @ gallery.T < TWIN_COSINE
+        )
+        evidence = model.calibration.evidence(scores, crowded)
+        rows, columns = np.nonzero(evidence > 0)
+        chances.append(probability(evidence[rows, columns], len(gallery)))
+        right.append(own[block][rows] == columns)
+    bands, hits = np.digitize(np.concatenate(chances), _BANDS[:-1]), np.concatenate(right)
+    return {
+        f"right at {low} to {high}": float(hits[bands == band].mean())
+        for band, (low, high) in enumerate(pairwise(_BANDS), 1)
+        if (bands == band).any()
+    }
 
 
 def best_threshold(scores: Floats, same: Mask) -> float:

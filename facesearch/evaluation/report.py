@@ -17,6 +17,8 @@ from facesearch.vision.runtime import choose_device, cores
 
 Figures: TypeAlias = dict[str, float]
 
+_SHRUNK_TO = (24, 32, 48)
+
 
 def evaluate(
     folder: Path | None = None,
@@ -50,7 +52,8 @@ def _lfw(model: Model, device: str, folder: Path) -> Iterator[tuple[str, Figures
     *sides, same = map(np.array, zip(*pairs, strict=True))
     if absent := {*sides[0], *sides[1]} - {*numbers}:
         raise FaceSearchError(f"{folder} lacks {min(absent)}.jpg, which pairs.txt names")
-    a, b = (signatures[[numbers[stem] for stem in side]] for side in sides)
+    ends = np.array([[numbers[stem] for stem in side] for side in sides])
+    a, b = signatures[ends]
     names = [path.stem.rpartition("_")[0] for path in paths]
     _, firsts, people = np.unique(names, return_index=True, return_inverse=True)
     first = np.isin(np.arange(len(paths)), firsts)
@@ -66,6 +69,20 @@ def _lfw(model: Model, device: str, folder: Path) -> Iterator[tuple[str, Figures
         if size < len(paths):
             figures |= recognition.default_search(model, subjects, people, size)
     yield "LFW with default options", figures
+    asked = ~first & ~np.isnan(signatures[:, 0])
+    gallery = np.nan_to_num(signatures[firsts])
+    yield (
+        "LFW calibration",
+        recognition.calibration(model, signatures[asked], gallery, people[asked]),
+    )
+
+    paired, figures = np.unique(ends), {}
+    for size in _SHRUNK_TO:
+        zooms = size / subjects.sizes[paired]
+        small = recognition.analyse_shrunk([paths[n] for n in paired], zooms, model, device)
+        scores = model.bayesian.pair_scores(*small[paired.searchsorted(ends)])
+        figures[f"accuracy at {size} px"] = recognition.pair_accuracy(scores, same)[0]
+    yield "LFW with small faces", figures
 
 
 def _fairface(model: Model, device: str, folder: Path) -> Figures:

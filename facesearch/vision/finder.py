@@ -9,7 +9,7 @@ import numpy as np
 from facesearch.arrays import Pixels
 from facesearch.errors import PhotoError
 from facesearch.vision.align import similarity, zoom_of
-from facesearch.vision.boxes import Detections, overlaps
+from facesearch.vision.boxes import Detections, overlaps, sizes
 from facesearch.vision.decode import Picture, Source, describe
 from facesearch.vision.detect import detect, working_zoom
 from facesearch.vision.engine import Engine, Image
@@ -23,6 +23,7 @@ LIKELY = 0.72
 _FAINT = 0.15
 _SURER_BY = 0.05
 _GLANCE = 256  # the long side at which other orientations are tried while indexing
+_FACE_GLANCE = 128
 _MOST_ENLARGED = 1.4
 _TURNS = (1, 2, 3)
 
@@ -99,7 +100,7 @@ class Finder:
         found = detect(self.engine, images, self.threshold)
         best = [_best(faces) for faces in found]
         doubtful = [n for n, score in enumerate(best) if score < _SURE]
-        glances = [images[n] if thorough else self._glance(images[n]) for n in doubtful]
+        glances = [images[n] if thorough else self._glance(images[n], found[n]) for n in doubtful]
         turned = [self.engine.turn(glance, turns) for glance in glances for turns in _TURNS]
         scores = map(_best, detect(self.engine, turned, LIKELY))
         for n in doubtful:
@@ -108,8 +109,15 @@ class Finder:
                 found[n] = max(found[n], self._turned(images[n], turns), key=_best)
         return found
 
-    def _glance(self, image: Image) -> Image:
-        if (zoom := _GLANCE / max(image.shape)) >= 1:
+    def _glance(self, image: Image, faces: Detections) -> Image:
+        """A small view that shows which way is up: of the best face, if that is likely one."""
+        longest = _GLANCE
+        if _best(faces) >= LIKELY:
+            middle, reach = faces.boxes[0].reshape(2, 2).mean(0), sizes(faces.boxes)[0]
+            left, top, right, bottom = (max(int(x), 0) for x in (*middle - reach, *middle + reach))
+            if min((part := image[top:bottom, left:right]).shape[:2]):
+                image, longest = part, _FACE_GLANCE
+        if (zoom := longest / max(image.shape)) >= 1:
             return image
         height, width = (max(round(side * zoom), 1) for side in image.shape[:2])
         return self.engine.resize(image, width, height)

@@ -1,5 +1,7 @@
 """The `facesearch` command."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -54,6 +56,9 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:  # the process is ours, and a fifth of a short one would go on collecting
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -1,17 +1,20 @@
 """Chooses the device, and opens networks in ONNX Runtime."""
 
+from __future__ import annotations
+
 import ctypes
 import importlib.util
 import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeAlias
-
-import onnxruntime
+from typing import TYPE_CHECKING, TypeAlias
 
 from facesearch.arrays import Floats, Pixels
 from facesearch.errors import ModelError
+
+if TYPE_CHECKING:
+    import onnxruntime
 
 Network: TypeAlias = Callable[[Pixels], Floats]
 
@@ -45,6 +48,8 @@ def _why_no_cuda() -> str | None:
 
 
 def onnx_session(file: Path, threads: int) -> onnxruntime.InferenceSession:
+    import onnxruntime
+
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads

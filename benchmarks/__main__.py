@@ -1,6 +1,17 @@
 from typer import Typer
 
-from benchmarks import browser, card, commands, duplicates, people, search, speed, upkeep, writer
+from benchmarks import (
+    agreement,
+    browser,
+    card,
+    commands,
+    duplicates,
+    people,
+    search,
+    speed,
+    upkeep,
+    writer,
+)
 
 app = Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
 for benchmark in (
@@ -9,6 +20,7 @@ for benchmark in (
     commands.commands,
     writer.writer,
     card.card,
+    agreement.agreement,
     search.search,
     people.people,
     people.grouping,

@@ -47,7 +47,7 @@ def people(lfw: Path) -> None:
         groups = {face.id: person.id for person in gallery.people.list() for face in person.faces}
         show("Grouping", **bcubed(names, [groups.get(face, 0) for face in ids]))
         faces = np.array(vectors, np.float32)
-        for radius in (0.25, 0.3, 0.35, 0.4):
+        for radius in (0.35, 0.4, 0.45, 0.5, 0.55):
             labels = DBSCAN(radius, min_samples=2, metric="cosine").fit_predict(faces)
             show(f"DBSCAN at a cosine distance of {radius}", **bcubed(names, labels + 1))
         _pooling(gallery.context.model, faces, names)

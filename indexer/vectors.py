@@ -76,7 +76,13 @@ class VectorIndex:
             index, count = self._index, max(min(count, self._index.ntotal), 1)
             if index.ntotal <= FLAT_UP_TO and count <= _MOST_ON_CARD and faiss.get_num_gpus():
                 index = self._on_card = self._on_card or faiss.index_cpu_to_all_gpus(index, ngpu=1)
-            ids = index.search(probe[None].astype(np.float32), count)[1][0]
+            # One probe gains nothing from threads, and FAISS's then spin in the way of NumPy's.
+            threads = faiss.omp_get_max_threads()
+            faiss.omp_set_num_threads(1)
+            try:
+                ids = index.search(probe[None].astype(np.float32), count)[1][0]
+            finally:
+                faiss.omp_set_num_threads(threads)
         return ids[ids >= 0]
 
     def erase_file(self) -> None:

@@ -12,6 +12,7 @@ import pillow_heif
 import pytest
 from PIL import Image
 
+from facesearch.vision import decode
 from facesearch.vision.decode import UPRIGHT
 from tests.helpers import overlap, spawn
 
@@ -220,3 +221,19 @@ def test_too_many_pixels_are_refused_under_a_memory_cap(run, two):
     skipped = run.skipped()
     assert sorted(skipped) == ["heavy.tif", "large.jpg", "large.png", "vast.png"]
     assert all("over the limit" in reason for reason in skipped.values())
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_both_jpeg_decoders_give_one_picture(hopper, monkeypatch, orientation):
+    exif, file = Image.Exif(), io.BytesIO()
+    exif[0x0112] = orientation
+    picture = hopper.crop((0, 0, 500 + orientation, 590)).convert(
+        "L" if orientation == 4 else "RGB"
+    )
+    picture.save(file, "JPEG", exif=exif, progressive=orientation == 3, xmp=b"<x/>")
+    zooms = [lambda *_, zoom=zoom: zoom for zoom in (3, 0.6, 0.4, 0.2, 0.01)]
+    assert decode._decode_plain_jpeg(file, zooms[0])
+    quick = [decode.read_photo(file.getvalue(), zoom) for zoom in zooms]
+    monkeypatch.setattr(decode, "is_plain", lambda header: False)
+    for ours, zoom in zip(quick, zooms, strict=True):
+        np.testing.assert_equal(vars(ours), vars(decode.read_photo(file.getvalue(), zoom)))

@@ -17,6 +17,7 @@ from PIL.ImageFile import ImageFile
 from facesearch.arrays import Pixels
 from facesearch.errors import PhotoError
 from facesearch.vision import formats
+from facesearch.vision.plain_jpeg import LARGEST_FILE, decode_plain, is_plain
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | Pixels
 """A path, the bytes of a photo file, or uint8 pixels: RGB, RGBA or grey."""
@@ -24,7 +25,7 @@ Zoom: TypeAlias = Callable[[int, int], float]
 """Given a photo's full width and height, the least fraction of them that is wanted."""
 
 MOST_PIXELS = 400_000_000
-MOST_KEPT = 64_000_000
+_MOST_KEPT = 64_000_000
 
 # Pillow's own limit is below real panoramas, and can only be set for the whole process.
 if Image.MAX_IMAGE_PIXELS is not None:
@@ -142,6 +143,9 @@ def open_image(file: BinaryIO, kind: str) -> ImageFile:
 
 
 def _decode_jpeg(file: BinaryIO, zoom: Zoom) -> Picture:
+    if picture := _decode_plain_jpeg(file, zoom):
+        return picture
+    file.seek(0)
     image = Image.open(file, formats=["JPEG"])
     try:
         return _finish(image, "JPEG", zoom)
@@ -155,6 +159,36 @@ def _decode_jpeg(file: BinaryIO, zoom: Zoom) -> Picture:
     if (picture.pixels[::8, ::8] == 128).all(2).mean() > 0.4:
         raise PhotoError("damaged JPEG file (much of it is missing)")
     return replace(picture, truncated=True)
+
+
+def plain_jpeg(file: BinaryIO) -> tuple[bytes, ImageFile, Picture] | None:
+    """The bytes and header of an ordinary JPEG, and its picture without the pixels."""
+    if file.seek(0, os.SEEK_END) > LARGEST_FILE:
+        return None
+    file.seek(0)
+    data = file.read()
+    header = Image.open(io.BytesIO(data), formats=["JPEG"])
+    if not is_plain(header) or header.width * header.height > _MOST_KEPT:
+        return None
+    orientation = stored if (stored := _orientation(header)) in UPRIGHT else 1
+    width, height = header.size[:: -1 if orientation > 4 else 1]
+    empty, xmp = np.empty(0, np.uint8), header.info.get("xmp", b"")
+    return data, header, Picture(empty, width, height, "JPEG", orientation=orientation, xmp=xmp)
+
+
+def _decode_plain_jpeg(file: BinaryIO, zoom: Zoom) -> Picture | None:
+    if not (plain := plain_jpeg(file)):
+        return None
+    data, header, picture = plain
+    full = header.size
+    header.draft(None, _scaled(*full, min(zoom(*full), 1.0)))
+    if (pixels := decode_plain(data, header.size, picture.orientation)) is None:
+        return None
+    return replace(picture, pixels=pixels, reduced=header.width < 0.75 * full[0])
+
+
+def _scaled(width: int, height: int, zoom: float) -> tuple[int, int]:
+    return max(int(width * zoom), 1), max(int(height * zoom), 1)
 
 
 def _open_jxl(data: bytes) -> Image.Image:
@@ -223,21 +257,21 @@ def _may_be_raw(file: BinaryIO) -> bool:
 def _finish(image: Image.Image, kind: str, zoom: Zoom, orientation: int | None = None) -> Picture:
     width, height = image.size
     _check_size(width, height)
-    most = min(1.0, math.sqrt(MOST_KEPT / (width * height)))
+    most = min(1.0, math.sqrt(_MOST_KEPT / (width * height)))
     wanted = min(zoom(width, height), most)
     turned_on_load = (
-        orientation_of(image) if kind == "TIFF" else image.info.get("original_orientation")
+        _orientation(image) if kind == "TIFF" else image.info.get("original_orientation")
     )
-    reduced = image.draft(None, (max(int(width * wanted), 1), max(int(height * wanted), 1)))
+    reduced = image.draft(None, _scaled(width, height, wanted))
     image.load()
     if reduced is None:
         width, height = image.size  # some plugins turn the picture as they load it
     if orientation is None:
-        orientation = orientation_of(image)
+        orientation = _orientation(image)
     xmp = image.info.get("xmp")
     more = image.width < 0.75 * most * width
     image = _to_rgb(image)
-    if (factor := math.ceil(math.sqrt(image.width * image.height / MOST_KEPT))) > 1:
+    if (factor := math.ceil(math.sqrt(image.width * image.height / _MOST_KEPT))) > 1:
         image = image.reduce(factor)
     if orientation in UPRIGHT:
         image = image.transpose(UPRIGHT[orientation])
@@ -252,7 +286,7 @@ def _finish(image: Image.Image, kind: str, zoom: Zoom, orientation: int | None =
     )
 
 
-def orientation_of(image: Image.Image) -> int:
+def _orientation(image: Image.Image) -> int:
     try:
         return int(image.getexif().get(ExifTags.Base.Orientation, 1))
     except Exception:  # damaged EXIF must not cost good pixels

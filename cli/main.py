@@ -55,10 +55,16 @@ def _options(
     """Find people and duplicates in your own photos, on your own machine."""
 
 
+def _tune_process() -> None:
+    """What a library may not do to a process that is not its own."""
+    # A fifth of a short command would go on collecting garbage, as it starts and as it ends.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+
+
 def main(arguments: list[str] | None = None) -> None:
-    if arguments is None:  # the process is ours, and a fifth of a short one would go on collecting
-        gc.set_threshold(50_000)
-        atexit.register(gc.freeze)
+    if arguments is None:
+        _tune_process()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

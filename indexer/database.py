@@ -32,9 +32,9 @@ class Database:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.file = folder / "gallery.sqlite"
-        self._engine = create_engine(
-            "sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1
-        )
+        # The connection that was used last has the warmest cache.
+        pool = QueuePool(self._connect, max_overflow=-1, use_lifo=True)
+        self._engine = create_engine("sqlite://", pool=pool)
         self._writer = filelock.FileLock(folder / "writer.lock", mode=0o600)
         self._current = False
         self._watcher: sqlite3.Connection | None = None

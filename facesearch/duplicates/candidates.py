@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from facesearch.arrays import Floats, Ints, Pixels
 from facesearch.duplicates import views
@@ -112,8 +113,9 @@ def _by_picture(
                 hits.append((parts[n], whole, *divmod(int(scores[n].argmax()), len(codes))))
         return hits
 
-    for hits in pool.map(search, range(0, len(wholes), _WHOLES_AT_ONCE)):
-        yield from (placed(*hit) for hit in hits)
+    with threadpool_limits(1, "blas"):
+        blocks = list(pool.map(search, range(0, len(wholes), _WHOLES_AT_ONCE)))
+    yield from (placed(*hit) for hits in blocks for hit in hits)
 
 
 def _reduced(colours: Floats) -> Floats:

@@ -11,6 +11,7 @@ import uvicorn
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
+from threadpoolctl import threadpool_limits
 
 from facesearch.errors import FaceSearchError
 from facesearch.results import Status
@@ -95,7 +96,8 @@ class Server:
             app, log_level="warning", access_log=False, lifespan="off", ws="none"
         )
         try:
-            with suppress(KeyboardInterrupt):
+            # After each query NumPy's idle threads would spin, in the way of the answer.
+            with suppress(KeyboardInterrupt), threadpool_limits(1, "blas"):
                 uvicorn.Server(config).run([self._socket])
         finally:
             self._state.stopping = True

@@ -32,9 +32,13 @@ class Database:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.file = folder / "gallery.sqlite"
-        # The connection that was used last has the warmest cache.
-        pool = QueuePool(self._connect, max_overflow=-1, use_lifo=True)
-        self._engine = create_engine("sqlite://", pool=pool)
+        self._engine = create_engine(
+            "sqlite://",
+            creator=self._connect,
+            poolclass=QueuePool,
+            max_overflow=-1,
+            pool_use_lifo=True,  # the connection that was used last has the warmest cache
+        )
         self._writer = filelock.FileLock(folder / "writer.lock", mode=0o600)
         self._current = False
         self._watcher: sqlite3.Connection | None = None

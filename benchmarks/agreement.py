@@ -9,7 +9,6 @@ from facesearch.datasets import list_photos, read_lfw_pairs
 from facesearch.evaluation.recognition import pair_accuracy
 from facesearch.model.folder import DEFAULT_MODEL, Model
 from facesearch.vision.analyser import Analyser
-from facesearch.vision.boxes import most_central
 from facesearch.vision.engine import Engine
 from facesearch.vision.runtime import cores
 
@@ -27,13 +26,10 @@ def agreement(lfw: Path, device: str = "cpu") -> None:
         ("int8", int8),
         ("torch", Analyser(model, CardEngine(DEFAULT_MODEL, device))),
     ):
-        subjects = []
-        for found in (analyser.finder.find(paths[stem]) for stem in stems):
-            size = found.frame.width, found.frame.height
-            subjects.append(found.crops[most_central(found.faces.boxes, *size)])
-        blocks = np.array_split(np.stack(subjects), len(subjects) // 64 + 1)
+        subjects = np.stack([analyser.finder.find(paths[stem]).subject() for stem in stems])
+        blocks = np.array_split(subjects, len(subjects) // 64 + 1)
         signatures = np.concatenate([analyser.signatures(block) for block in blocks])
         scores = model.bayesian.pair_scores(*signatures[ends.reshape(2, -1)])
         show(name, accuracy=pair_accuracy(scores, same)[0])
-    cosines = np.vecdot(signatures, int8.signatures(np.stack(subjects)))
+    cosines = np.vecdot(signatures, int8.signatures(subjects))
     show("Cosine", mean=float(cosines.mean()), share_over_99=float((cosines > 0.99).mean()))

@@ -22,7 +22,7 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
     return statistics.median(times)
 
 
-def measure(*command: object, statuses: tuple[int, ...] = (0, 1)) -> tuple[float, float]:
+def measure(*command: object) -> tuple[float, float]:
     """A command's wall time, and the peak of its processes' summed resident memory in MB."""
     start, peak = time.perf_counter(), 0
     with subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL) as process:
@@ -32,7 +32,7 @@ def measure(*command: object, statuses: tuple[int, ...] = (0, 1)) -> tuple[float
                 time.sleep(min((time.perf_counter() - start) / 100, 0.05))
         finally:
             process.kill()
-    if process.returncode not in statuses:
+    if process.returncode not in (0, 1):
         raise subprocess.CalledProcessError(process.returncode, process.args)
     return time.perf_counter() - start, peak / 1e6
 

@@ -5,7 +5,6 @@ import logging
 import os
 import secrets
 import socket
-import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -16,7 +15,7 @@ from urllib.parse import urlsplit
 
 from facesearch.errors import FaceSearchError
 from facesearch.vision.runtime import cores
-from facesearch.vision.workers import ENVIRONMENT
+from facesearch.vision.workers import worker_environment
 
 _QUIET = {"RAY_USAGE_STATS_ENABLED": "0"}
 
@@ -27,10 +26,9 @@ def private_environment(home: Path) -> Mapping[str, str]:
     (home / "ray_bootstrap_config.yaml").write_text("{}")
     return {
         **_QUIET,
-        **ENVIRONMENT,
+        **worker_environment(),
         "HOME": str(home),
         "USERPROFILE": str(home),
-        "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on Linux too, this keeps it to loopback
         "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN": secrets.token_hex(32),

@@ -64,6 +64,12 @@ def analyse_shrunk(paths: Sequence[Path], zooms: Floats, model: Model, device: s
         return analyse(small, model, device).signatures
 
 
+def _evidence(model: Model, queries: Floats, faces: Floats) -> Floats:
+    """(queries, faces): what `Model.compare` gives for each query alone."""
+    crowded = model.crowding(queries)[:, None] * (queries @ faces.T < TWIN_COSINE)
+    return model.calibration.evidence(model.bayesian.scores(queries, faces), crowded)
+
+
 def calibration(model: Model, queries: Floats, gallery: Floats, own: Ints) -> dict[str, float]:
     """The share of matches that are right, in each band of probability.
 
@@ -71,11 +77,7 @@ def calibration(model: Model, queries: Floats, gallery: Floats, own: Ints) -> di
     """
     chances, right = [], []
     for block in np.array_split(np.arange(len(queries)), len(queries) // 1024 + 1):
-        scores = model.bayesian.scores(queries[block], gallery)
-        crowded = model.crowding(queries[block])[:, None] * (
-            queries[block] @ gallery.T < TWIN_COSINE
-        )
-        evidence = model.calibration.evidence(scores, crowded)
+        evidence = _evidence(model, queries[block], gallery)
         rows, columns = np.nonzero(evidence > 0)
         chances.append(probability(evidence[rows, columns], len(gallery)))
         right.append(own[block][rows] == columns)
@@ -125,7 +127,6 @@ def default_search(model: Model, subjects: Subjects, people: Ints, size: int) ->
     """
     rng, alone = np.random.default_rng(0), np.bincount(people)[people] == 1
     found = np.flatnonzero(~np.isnan(subjects.signatures[:, 0]))
-    crowded = model.crowding(subjects.signatures[found])[:, None]
     strangers, recall = [], []
     for _ in range(max(3000 // size, 1)):
         order = rng.permutation(len(people))
@@ -134,9 +135,7 @@ def default_search(model: Model, subjects: Subjects, people: Ints, size: int) ->
         faces, photos = subjects.faces[held], subjects.photos[held]
         for block in np.array_split(np.arange(len(found)), len(found) // 1024 + 1):
             asked = found[block]
-            scores = model.bayesian.scores(subjects.signatures[asked], faces)
-            apart = subjects.signatures[asked] @ faces.T < TWIN_COSINE
-            evidence = model.calibration.evidence(scores, crowded[block] * apart)
+            evidence = _evidence(model, subjects.signatures[asked], faces)
             matched = np.zeros((len(asked), len(people)), bool)
             for row, values in zip(matched, evidence, strict=True):
                 best = np.flatnonzero(values > 0)

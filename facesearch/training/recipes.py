@@ -29,7 +29,6 @@ from facesearch.training.extractor_data import ExtractorData
 from facesearch.training.loop import Schedule, fit
 from facesearch.training.scoring import Everyone, Sample, fit_scoring
 from facesearch.training.teachers import Teacher
-from facesearch.vision.boxes import most_central
 from facesearch.vision.cells import cells
 from facesearch.vision.engine import Engine
 from facesearch.vision.finder import Finder
@@ -147,8 +146,7 @@ def held_out_sample(run: Run, portraits: Sequence[Portrait]) -> Sample:
     for portrait in portraits:
         found = finder.find(portrait.path)
         if len(found.faces):
-            size = found.frame.width, found.frame.height
-            crops.append(found.crops[most_central(found.faces.boxes, *size)])
+            crops.append(found.subject())
             names.append(str(portrait.person))
     rng = np.random.default_rng(0)
     versions = np.stack(crops), np.stack([degrade(crop, rng) for crop in crops])

@@ -76,15 +76,13 @@ def fit_scoring(
     signatures = projection.signatures(calibrated.mixed(0.25))
     singles = scorer.trials(signatures, calibrated.people, 1, 1)
     plain, wary = _regress(singles), _regress(singles, *strangers)
+    # The strangers have one photo each, so sets take the change that they made for pairs.
+    stretch, shift = (wary[0] / plain[0], 1, 1), (0, *(wary - plain)[1:])
     weights = np.zeros((MOST_POOLED, MOST_POOLED, 3))
     for n in range(1, MOST_POOLED + 1):
         for m in range(1, n + 1):
-            line = _regress(scorer.trials(signatures, calibrated.people, n, m))
-            # The strangers have one photo each, so sets take the change that they made for pairs.
-            weights[n - 1, m - 1] = weights[m - 1, n - 1] = line * (wary[0] / plain[0], 1, 1) + (
-                0,
-                *(wary - plain)[1:],
-            )
+            line = plain if n == 1 else _regress(scorer.trials(signatures, calibrated.people, n, m))
+            weights[n - 1, m - 1] = weights[m - 1, n - 1] = line * stretch + shift
     return projection, bayesian, Calibration(crowd, weights)
 
 

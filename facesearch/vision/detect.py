@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from facesearch.arrays import Floats
-from facesearch.vision.boxes import Detections, sizes
+from facesearch.vision.boxes import Detections, intersections, sizes
 from facesearch.vision.cells import LARGEST_FACE
 from facesearch.vision.engine import Engine, Image
 
@@ -62,10 +62,9 @@ def _merge(rows: Floats, threshold: float) -> Detections:
     rows = rows[np.argsort(-rows[:, 0], kind="stable")[:_MOST_CANDIDATES]]
     merged = []
     while len(rows) and rows[0, 0] >= threshold:
-        low, high = rows[:, 1:3], rows[:, 3:5]
-        common = np.maximum(np.minimum(high, high[0]) - np.maximum(low, low[0]), 0)
-        sides = high - low
-        shared, areas = common[:, 0] * common[:, 1], sides[:, 0] * sides[:, 1]
+        boxes = rows[:, 1:5]
+        shared = intersections(boxes[:1], boxes)[0]
+        areas = (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
         overlap = shared / (areas + areas[0] - shared)
         weights = (overlap > 0.5) * rows[:, 0] ** 4
         merged.append(weights @ rows / weights.sum())

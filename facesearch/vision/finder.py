@@ -9,7 +9,7 @@ import numpy as np
 from facesearch.arrays import Pixels
 from facesearch.errors import PhotoError
 from facesearch.vision.align import similarity, zoom_of
-from facesearch.vision.boxes import Detections, overlaps, sizes
+from facesearch.vision.boxes import Detections, most_central, overlaps, sizes
 from facesearch.vision.decode import Picture, Source, describe
 from facesearch.vision.detect import detect, working_zoom
 from facesearch.vision.engine import Engine, Image
@@ -37,6 +37,10 @@ class Found:
     thumbnail: Pixels  # (GRID, GRID, 3)
     faces: Detections
     crops: Pixels  # (n, CROP, CROP, 3)
+
+    def subject(self) -> Pixels:
+        """The crop of the face nearest the centre. There must be one."""
+        return self.crops[most_central(self.faces.boxes, self.frame.width, self.frame.height)]
 
 
 def least_zoom(width: int, height: int) -> float:

@@ -14,13 +14,18 @@ from facesearch.vision.runtime import cores
 
 _MOST_ON_CARD = 4  # each holds a CUDA context of its own
 _CARD_BATCH = 128, 48 << 20  # files and bytes
-ENVIRONMENT = {
+_ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
     # glibc would otherwise hand each photo's buffers back to the system, and fault them in again.
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
 }
+
+
+def worker_environment() -> dict[str, str]:
+    """The variables for a process that analyses photos, and imports what this one does."""
+    return _ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
 
 
 class _Process:
@@ -30,7 +35,7 @@ class _Process:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # decoders' own complaints, with no file name
-            env=os.environ | ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            env=os.environ | worker_environment(),
             start_new_session=True,  # Ctrl-C is the parent's to handle
         )
 

@@ -6,6 +6,7 @@ from benchmarks import (
     card,
     commands,
     duplicates,
+    paper,
     people,
     search,
     speed,
@@ -27,6 +28,7 @@ for benchmark in (
     duplicates.duplicates,
     duplicates.scale,
     browser.page,
+    paper.paper,
 ):
     app.command()(benchmark)
 

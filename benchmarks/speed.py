@@ -15,7 +15,8 @@ from benchmarks import parts
 from benchmarks.timing import FACESEARCH, measure, show
 from facesearch import Gallery
 from facesearch.datasets import list_photos
-from facesearch.evaluation.report import evaluate
+from facesearch.evaluation.report import Report
+from facesearch.model.folder import DEFAULT_MODEL
 from facesearch.vision.runtime import cores
 
 _ENLARGED = {".jpg": 100, ".heic": 8}  # the rest are these again, with other trailing bytes
@@ -56,7 +57,8 @@ def speed(
             )
             faces = Gallery(db).status().faces
             show(f"{name} a second", **rates, photos=len(photos), faces=faces, peak_MB=memory)
-    for name, figures in evaluate(device="cpu", lfw=lfw, wider=wider) if accuracy else ():
+    report = Report(DEFAULT_MODEL, "cpu")
+    for name, figures in (*report.lfw(lfw), *report.wider(wider)) if accuracy else ():
         show(name, **figures)
 
 

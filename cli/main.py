@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from cli import duplicates, gallery, models, people, search, web
+from cli import duplicates, evaluate, gallery, people, search, train, web
 from cli.output import warn
 from facesearch import FaceSearchError
 
@@ -30,11 +30,12 @@ for command in (
     gallery.prune,
     gallery.remove,
     web.serve,
-    models.evaluate,
+    train.train,
+    train.train_detector,
+    evaluate.evaluate,
 ):
     app.command()(command)
 app.add_typer(people.app, name="people")
-app.add_typer(models.train, name="train")
 
 
 def _print_version(wanted: bool) -> None:

@@ -22,6 +22,10 @@ class Devices(StrEnum):
     cuda = "cuda"
 
 
+def folder_option(help: str) -> object:
+    return Option(metavar="DIR", exists=True, file_okay=False, help=help)
+
+
 Db = Annotated[
     Path | None,
     Option(

@@ -34,8 +34,7 @@ def list_people(folder: Path) -> list[Portrait]:
     Where CelebA's subfolders hold one photo twice, the first by name is taken.
     """
     photos = list_photos(folder)
-    identities = folder / "identity_CelebA.txt"
-    if identities.exists():
+    if identities := next(folder.rglob("identity_CelebA.txt"), None):
         with _lines(identities) as lines:
             people = dict(line.split() for line in lines)
         first = {path.name: path for path in reversed(photos) if path.name in people}
@@ -57,7 +56,7 @@ def read_wider(folder: Path, split: Literal["train", "tune", "test"]) -> list[Sc
     """WIDER FACE's validation set. Every fifth photo is for testing, and one in 20 for tuning."""
     paths = {path.name: path for path in list_photos(folder)}
     scenes = []
-    with _lines(_find(folder, "wider_face_val_bbx_gt.txt")[0]) as lines:
+    with _lines(find(folder, "wider_face_val_bbx_gt.txt")[0]) as lines:
         for number, name in enumerate(lines):
             count = int(next(lines))
             rows = np.array([next(lines).split() for _ in range(max(count, 1))], np.float32)[:count]
@@ -74,7 +73,7 @@ def read_fddb(folder: Path) -> list[Scene]:
     """The FDDB photos that are present, with the bounding boxes of their ellipses."""
     paths = {"/".join(path.with_suffix("").parts[-5:]): path for path in list_photos(folder)}
     scenes = []
-    for fold in _find(folder, "FDDB-fold-*-ellipseList.txt"):
+    for fold in find(folder, "FDDB-fold-*-ellipseList.txt"):
         with _lines(fold) as lines:
             for name in lines:
                 rows = np.array([next(lines).split() for _ in range(int(next(lines)))], np.float32)
@@ -101,10 +100,10 @@ def read_personless(folder: Path, split: Literal["train", "test"]) -> list[Path]
     return [path for n, path in enumerate(photos) if (n % 4 == 0) == (split == "test")]
 
 
-def read_lfw_pairs(folder: Path) -> list[tuple[str, str, bool]]:
+def read_lfw_pairs(file: Path) -> list[tuple[str, str, bool]]:
     """Each pair's two file stems and whether they show one person, in the order of the folds."""
     pairs = []
-    with _lines(_find(folder, "pairs.txt")[0]) as lines:
+    with _lines(file) as lines:
         next(lines)  # the folds' number and size
         for words in map(str.split, lines):
             if same := len(words) == 3:
@@ -117,7 +116,7 @@ def read_lfw_pairs(folder: Path) -> list[tuple[str, str, bool]]:
 
 def read_fairface(folder: Path) -> dict[Path, dict[str, str]]:
     """The labels of FairFace's validation photos that are present."""
-    labels = _find(folder, "fairface_label_val.csv")[0]
+    labels = find(folder, "fairface_label_val.csv")[0]
     with _lines(labels) as lines:
         rows = {
             labels.parent / row["file"]: {"age": row["age"], "race": row["race"]}
@@ -138,7 +137,7 @@ def _lines(file: Path) -> Iterator[Iterator[str]]:
         ) from error
 
 
-def _find(folder: Path, pattern: str) -> list[Path]:
+def find(folder: Path, pattern: str) -> list[Path]:
     if not (found := sorted(folder.rglob(pattern))):
         raise FaceSearchError(f"{folder} holds no {pattern}")
     return found

@@ -1,7 +1,10 @@
 import os
 from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
+from PIL import Image
 
 from facesearch import Gallery
 from tests.helpers import MANY, Command, contents, portraits
@@ -70,6 +73,21 @@ def many(tmp_path_factory):
     with Gallery(tmp_path_factory.mktemp("db")) as gallery:
         gallery.index(folder)
     return folder, contents(gallery.folder)
+
+
+@pytest.fixture(scope="session")
+def tinted(tmp_path_factory, hopper):
+    """A folder for each of 36 made-up people: one face, under each person's patches of colour."""
+    folder, rng = tmp_path_factory.mktemp("tinted"), np.random.default_rng(0)
+    face = np.asarray(hopper.convert("L").crop((120, 50, 420, 400)).reduce(2))
+    for person in range(36):
+        (folder / str(person)).mkdir()
+        tint = cv2.resize(rng.uniform(-25, 25, (14, 12)), face.shape[::-1])[..., None] * (1, 0, -1)
+        for photo in range(5):
+            pixels = (face[..., None] + tint + rng.normal(0, 4, tint.shape)).clip(0, 255)
+            path = folder / str(person) / f"{photo}.jpg"
+            Image.fromarray(pixels.astype(np.uint8)).save(path, quality=95)
+    return folder
 
 
 @pytest.fixture(scope="session")

@@ -163,9 +163,10 @@ def other_model(tmp_path):
     shutil.copytree(DEFAULT_MODEL, folder := tmp_path / "model")
     model = Model.load(folder)
     bayesian, calibration = model.bayesian, model.calibration
+    centre, components, types, pull = vars(model.projection).values()
     save_scoring(
         folder,
-        Projection(model.projection.centre, model.projection.components[:, ::-1]),
+        Projection(centre, components[:, ::-1], types[:, ::-1], pull),
         type(bayesian)(bayesian.mean[::-1], bayesian.axes[::-1], bayesian.psi),
         type(calibration)(calibration.crowd[:, ::-1], calibration.weights),
     )

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
-from facesearch.evaluation import detection, recognition
+from facesearch.evaluation import detection
 from facesearch.model.folder import DEFAULT_MODEL, Model
 from facesearch.model.joint_bayesian import JointBayesian, fit_covariances
 from facesearch.model.maths import unit
@@ -111,21 +111,6 @@ def test_alignment_undoes_any_similarity(seed):
     a, b, x, y = np.random.default_rng(seed).normal(size=4) * (2, 2, 300, 300)
     moved = transform(TEMPLATE, np.array([[a, -b, x], [b, a, y]]))
     assert transform(moved, similarity(moved)) == pytest.approx(TEMPLATE)
-
-
-def test_pair_accuracy_takes_thresholds_from_other_folds_and_counts_no_face_as_a_miss():
-    same = np.tile([True, False], 50)
-    scores = same.astype(float)
-    scores[:10] += 5
-    assert recognition.pair_accuracy(scores, same)[0] == pytest.approx(0.95)
-    scores[-1] = np.nan
-    assert recognition.pair_accuracy(scores, same)[0] == pytest.approx(0.94)
-
-
-def test_identification_rejects_what_a_stranger_would_score():
-    people, first = np.array([0, 0, 0, 1]), np.array([True, False, False, True])
-    scores = np.array([[9, 0], [5, 1], [2, 1], [3, 9]], float)
-    assert recognition.identification(scores, people, first) == {"rank-1": 1, "open set": 0.5}
 
 
 def test_detection_counts_a_face_once_and_small_ones_neither_way():

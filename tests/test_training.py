@@ -1,69 +1,119 @@
-"""Both trainings, for a few steps on made-up data, through the command line."""
+"""The product's trainings, for a few steps on made-up data, through the command line."""
 
-import cv2
+import itertools
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 from PIL import Image
 from skimage import data
 
+from facesearch.model.deepid2 import DeepID2
 from facesearch.model.folder import DEFAULT_MODEL, Model
 from facesearch.training import loop, losses, rounding
+from facesearch.training.crops import prepare_crops
 from facesearch.training.detector_data import SIDE, cell_targets
+from facesearch.training.extractor_data import ExtractorData
+from facesearch.training.mistakes import mistakes
+from facesearch.training.run import Run
+from facesearch.training.teachers import OwnTeacher
 from facesearch.vision.boxes import Detections
 from facesearch.vision.cells import cells
+from facesearch.vision.engine import Engine
+from tests.helpers import tree
 
 
 class ColourTeacher(torch.nn.Module):
-    """Knows people by the patches of colour that `people` paints on them."""
+    """Knows people by the patches of colour that `tinted` paints on them."""
 
     def forward(self, faces):
         return torch.nn.functional.avg_pool2d(faces[:, :1] - faces[:, 2:], 8).flatten(1)
 
 
-@pytest.fixture
-def people(folder, hopper):
-    rng, face = (
-        np.random.default_rng(0),
-        np.asarray(hopper.convert("L").crop((120, 50, 420, 400)).reduce(2)),
-    )
-    for person in range(36):
-        (folder / str(person)).mkdir()
-        tint = cv2.resize(rng.uniform(-25, 25, (14, 12)), face.shape[::-1])[..., None] * (1, 0, -1)
-        for photo in range(5):
-            pixels = (face[..., None] + tint + rng.normal(0, 4, tint.shape)).clip(0, 255)
-            Image.fromarray(pixels.astype(np.uint8)).save(
-                folder / str(person) / f"{photo}.jpg", quality=95
-            )
-    return folder
+def finds_its_own(run, people, model):
+    run.index(people / "7", people / "8", "--model", model)
+    found = run.matches(people / "7" / "0.jpg", "--min-probability", 0, "--top", 1)
+    return found[0]["path"] == str(people / "7" / "0.jpg")
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
-def test_a_trained_extractor_is_a_model_folder_that_works(run, people, tmp_path, asked):
+def test_a_taught_extractor_is_a_model_folder_that_works(run, tinted, tmp_path, asked):
     teacher, out = tmp_path / "teacher.onnx", tmp_path / "model"
     torch.onnx.export(ColourTeacher(), (torch.zeros(1, 3, 112, 112),), teacher, dynamo=False)
-    command = [
-        "train",
-        "extractor",
-        out,
-        "--work",
-        tmp_path / "work",
-        "--people",
-        people,
-        "--threads",
-        1,
-    ]
+    command = ["train", tinted, "--out", out, "--steps", 4, "--batch", 16]
     assert run(*command, "--teacher", asked).refused("cannot load")
-    assert run(*command, "--teacher", teacher, "--exclude-people", people).refused(
-        "needs 30 people"
-    )
-    assert (
-        run(*command, "--teacher", teacher, "--steps", 6, "--batch", 16, "--blends", 40).status == 0
-    )
+    command += ["--teacher", teacher]
+    assert run(*command, "--exclude-people", tinted).refused("needs 30 people")
+    assert run(*command, "--blends", 40).status == 0
     assert Model.load(out).id != Model.load(DEFAULT_MODEL).id
-    run.index(people, "--model", out)
-    found = run.matches(people / "7" / "0.jpg", "--min-probability", 0, "--top", 1)
-    assert found[0]["path"] == str(people / "7" / "0.jpg")
+    assert finds_its_own(run, tinted, out)
+
+
+def test_names_alone_train_a_model_from_scratch(run, tinted, tmp_path):
+    command = ["train", tinted, "--out", tmp_path / "model", "--from-scratch", "--batch", 16]
+    assert run(*command, "--faces", tinted).refused("--teacher")
+    assert run(*command, "--steps", 4).status == 0
+    assert finds_its_own(run, tinted, tmp_path / "model")
+
+
+def test_a_stopped_tuning_goes_on_and_keeps_what_the_model_knew(
+    run, tinted, tmp_path, monkeypatch, caplog, hopper, collins, asked
+):
+    out, sample, calls = tmp_path / "model", ExtractorData.sample, itertools.count()
+
+    def stop_once(*arguments):
+        if next(calls) == 3:
+            raise KeyboardInterrupt
+        return sample(*arguments)
+
+    monkeypatch.setattr(ExtractorData, "sample", stop_once)
+    command = ["train", tinted, "--out", out, "--steps", 5, "--batch", 16]
+    assert run(*command).status != 0 and not out.exists()
+    assert run(*command).status == 0
+    assert "going on from step 3" in caplog.text
+    for name, picture, status in (("a.jpg", hopper, 0), ("b.jpg", collins, 1)):
+        picture.save(tmp_path / name)
+        assert run("verify", asked, tmp_path / name, "--model", out).status == status
+
+
+def test_training_refuses_too_few_people_and_overwrites_nothing(run, two, tinted, tmp_path):
+    assert run("train", two, "--out", tmp_path / "model").refused("needs 30 people")
+    before = tree(two)
+    assert run("train", tinted, "--out", two).refused("not empty")
+    assert tree(two) == before
+
+
+def test_a_checkpoint_serves_only_its_own_settings(tmp_path):
+    run = Run(tmp_path / "out", tmp_path, 10, 8, 1)
+    assert replace(run, steps=20, threads=2).checkpoint("a", 1) == run.checkpoint("a", 1)
+    others = [replace(run, seed=1), replace(run, pace=0.5), replace(run, start=DEFAULT_MODEL), run]
+    assert len({other.checkpoint("a", 1) for other in others} | {run.checkpoint("a", 2)}) == 5
+
+
+def test_a_changed_photo_is_cropped_again(tmp_path, two, collins):
+    paths, teacher = sorted(two.iterdir()), OwnTeacher(DEFAULT_MODEL)
+    likeness = []
+    for _ in range(2):
+        a, b = prepare_crops(paths, None, teacher, tmp_path / "crops", 1).signatures
+        likeness.append(a @ b)
+        collins.save(paths[1])
+    assert likeness[0] < 0.4 and likeness[1] > 0.9
+
+
+def test_a_deepened_network_starts_as_the_same_function():
+    network, faces = DeepID2((1, 1)).eval(), torch.randint(256, (2, 80, 80, 3), dtype=torch.uint8)
+    assert torch.allclose(network.deepened((2, 3)).eval()(faces), network(faces), atol=1e-6)
+
+
+def test_mistakes_are_the_faces_missed_and_the_things_found(hopper):
+    engine, pixels = Engine(DEFAULT_MODEL), np.asarray(hopper)
+    wrong = Detections(np.array([[0.0, 0, 60, 60]]), np.zeros((1, 5, 2)), np.ones(1))
+    missed, alarms = mistakes(engine, pixels, wrong)
+    assert missed[:, :4].tolist() == [[0, 0, 60, 60]] and alarms[0, 4] > 0.8
+    right = Detections(alarms[:1, :4], wrong.landmarks, wrong.scores)
+    missed, alarms = mistakes(engine, pixels, right)
+    assert len(missed) == 0 and (alarms[:, 4] < 0.6).all()
 
 
 def test_a_trained_detector_is_exported_and_evaluated(run, two, tmp_path, hopper):
@@ -77,15 +127,15 @@ def test_a_trained_detector_is_exported_and_evaluated(run, two, tmp_path, hopper
     rows = "".join(f"{n}.jpg\n1\n90 58 84 106 0 0 0 0 0 0\n" for n in range(4))
     (wider / "wider_face_val_bbx_gt.txt").write_text(rows)
     sets = ["--wider", wider, "--scenes", scenes]
-    command = ["train", "detector", out, "--work", tmp_path / "work", "--portraits", two, *sets]
-    assert run(*command, "--steps", 2, "--batch", 4, "--threads", 1).status == 0
+    command = ["train-detector", "--out", out, "--portraits", two, *sets]
+    assert run(*command, "--steps", 2, "--batch", 4, "--from-scratch").status == 0
     assert (out / "detector.onnx").read_bytes() != (DEFAULT_MODEL / "detector.onnx").read_bytes()
     assert run.json("evaluate", *sets, "--model", out)[0]["average precision"] < 0.5
     shipped = run.json("evaluate", *sets)
     assert (shipped[0]["average precision"], shipped[1]["false faces in 100"]) == (1, 0)
-    command[2:5] = tmp_path / "further", "--work", tmp_path / "more"
-    assert run(*command, "--start-from", two).refused("cannot load")
-    assert run(*command, "--start-from", "default", "--steps", 1, "--batch", 8).status == 0
+    command[2] = tmp_path / "further"
+    assert run(*command, "--start-from", two).refused("not a whole model")
+    assert run(*command, "--practise", "--steps", 1, "--batch", 8).status == 0
     assert run.json("evaluate", *sets, "--model", command[2])[0]["average precision"] > 0.5
     assert run("evaluate").refused("test set")
     assert run("evaluate", "--lfw", two).refused("pairs.txt")

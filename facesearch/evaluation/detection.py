@@ -61,9 +61,9 @@ def average_precision(precision: Floats, recall: Floats) -> float:
     return float(np.diff(recall, prepend=0) @ np.maximum.accumulate(precision[::-1])[::-1])
 
 
-def measure(finder: Finder, scenes: Sequence[Scene], overlap: float) -> dict[str, float]:
-    scores, precision, recall = precision_and_recall(finder.engine, scenes, overlap)
-    passed = int((scores >= finder.threshold).sum())
+def summary(reported: Mask, precision: Floats, recall: Floats) -> dict[str, float]:
+    """`reported` says which points of the curve are above the model's threshold."""
+    passed = int(reported.sum())
     return {
         "average precision": average_precision(precision, recall),
         "precision": float(precision[passed - 1]) if passed else 0.0,

@@ -1,7 +1,7 @@
-"""The LFW protocols: pairs, identification, and strangers."""
+"""Measures of search: identification, strangers, and whether the probability holds."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import pairwise
@@ -11,15 +11,16 @@ import numpy as np
 from PIL import Image
 
 from facesearch import defaults
-from facesearch.arrays import Floats, Ints, Mask
+from facesearch.arrays import Floats, Ints
 from facesearch.model.folder import Model
-from facesearch.model.scoring import SIGNATURE_WIDTH, TWIN_COSINE, probability, search_probability
+from facesearch.model.scoring import SIGNATURE_WIDTH, probability, search_probability
 from facesearch.vision.boxes import corners_of, most_central
 from facesearch.vision.decode import read_photo
 from facesearch.vision.workers import Workers
 from indexer.records import Photo
 
 _BANDS = (0.2, 0.5, 0.8, 0.95, 0.99, 1)
+_RANKS = 100
 
 
 @dataclass(frozen=True)
@@ -64,12 +65,6 @@ def analyse_shrunk(paths: Sequence[Path], zooms: Floats, model: Model, device: s
         return analyse(small, model, device).signatures
 
 
-def _evidence(model: Model, queries: Floats, faces: Floats) -> Floats:
-    """(queries, faces): what `Model.compare` gives for each query alone."""
-    crowded = model.crowding(queries)[:, None] * (queries @ faces.T < TWIN_COSINE)
-    return model.calibration.evidence(model.bayesian.scores(queries, faces), crowded)
-
-
 def calibration(model: Model, queries: Floats, gallery: Floats, own: Ints) -> dict[str, float]:
     """The share of matches that are right, in each band of probability.
 
@@ -77,7 +72,7 @@ def calibration(model: Model, queries: Floats, gallery: Floats, own: Ints) -> di
     """
     chances, right = [], []
     for block in np.array_split(np.arange(len(queries)), len(queries) // 1024 + 1):
-        evidence = _evidence(model, queries[block], gallery)
+        evidence = model.evidence(queries[block], gallery)
         rows, columns = np.nonzero(evidence > 0)
         chances.append(probability(evidence[rows, columns], len(gallery)))
         right.append(own[block][rows] == columns)
@@ -89,34 +84,34 @@ def calibration(model: Model, queries: Floats, gallery: Floats, own: Ints) -> di
     }
 
 
-def best_threshold(scores: Floats, same: Mask) -> float:
-    order = np.argsort(scores)
-    cut = int(np.cumsum(np.where(same[order], -1, 1))[:-1].argmax())
-    return float(scores[order[cut : cut + 2]].mean())
+@dataclass(frozen=True)
+class Identification:
+    by_rank: Floats  # the share of queries whose person is in the first 1, 2, … answers
+    open_set: float | None  # None if no one has only one photo, to be a stranger
 
 
-def pair_accuracy(scores: Floats, same: Mask, folds: int = 10) -> tuple[float, float]:
-    """Mean and standard error, with each fold's threshold from the others. NaN is a miss."""
-    fold, found = np.arange(len(scores)) * folds // len(scores), ~np.isnan(scores)
-    results = []
-    for tested in (fold == number for number in range(folds)):
-        threshold = best_threshold(scores[found & ~tested], same[found & ~tested])
-        results.append((((scores > threshold) == same) & found)[tested].mean())
-    return float(np.mean(results)), float(np.std(results, ddof=1) / np.sqrt(folds))
+def identification(
+    scores: Callable[[Floats, Floats], Floats], signatures: Floats, people: Ints
+) -> Identification:
+    """The gallery is each person's first photo, and the rest are queries. NaN is a miss.
 
-
-def identification(scores: Floats, people: Ints, first: Mask) -> dict[str, float]:
-    """`scores` are (n, people), of every photo against each person's first. NaN is a miss."""
-    scores = np.nan_to_num(scores, nan=-np.inf)
-    queries, several = scores[~first], np.bincount(people) > 1
-    right = (queries.argmax(1) == people[~first]) & (queries.max(1) > -np.inf)
-    strangers = scores[~several[people]][:, several].max(1)
-    threshold = np.quantile(strangers, 0.99, method="higher")
-    known = queries[:, several]
-    accepted = (np.flatnonzero(several)[known.argmax(1)] == people[~first]) & (
-        known.max(1) > threshold
-    )
-    return {"rank-1": float(right.mean()), "open set": float(accepted.mean())}
+    For the open set, people with one photo leave the gallery and ask as strangers. It is the
+    share of queries answered rightly at the threshold that matches 1% of those.
+    """
+    firsts, several = np.unique(people, return_index=True)[1], np.bincount(people) > 1
+    parts = []
+    for block in np.array_split(np.arange(len(people)), len(people) // 1024 + 1):
+        table = np.nan_to_num(scores(signatures[block], signatures[firsts]), nan=-np.inf)
+        own = table[np.arange(len(block)), people[block]]
+        ranks = np.where(own > -np.inf, (table >= own[:, None]).sum(1), np.inf)
+        parts.append((own, ranks, table[:, several].max(1)))
+    own, ranks, best = map(np.concatenate, zip(*parts, strict=True))
+    asked = np.setdiff1d(np.arange(len(people)), firsts)
+    by_rank = np.array([(ranks[asked] <= n + 1).mean() for n in range(min(len(firsts), _RANKS))])
+    if several.all():
+        return Identification(by_rank, None)
+    threshold = np.quantile(best[~several[people]], 0.99, method="higher")
+    return Identification(by_rank, float(((own >= best) & (own > threshold))[asked].mean()))
 
 
 def default_search(model: Model, subjects: Subjects, people: Ints, size: int) -> dict[str, float]:
@@ -135,7 +130,7 @@ def default_search(model: Model, subjects: Subjects, people: Ints, size: int) ->
         faces, photos = subjects.faces[held], subjects.photos[held]
         for block in np.array_split(np.arange(len(found)), len(found) // 1024 + 1):
             asked = found[block]
-            evidence = _evidence(model, subjects.signatures[asked], faces)
+            evidence = model.evidence(subjects.signatures[asked], faces)
             matched = np.zeros((len(asked), len(people)), bool)
             for row, values in zip(matched, evidence, strict=True):
                 best = np.flatnonzero(values > 0)

@@ -1,100 +1,175 @@
-"""Measures a model folder on the public test sets."""
+"""Measures a model folder on a user's labelled photos, and on the public test sets."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 
 from facesearch import datasets, defaults
+from facesearch.arrays import Floats, Ints, Mask
 from facesearch.errors import FaceSearchError
 from facesearch.evaluation import detection, recognition
-from facesearch.model.folder import DEFAULT_MODEL, Model
-from facesearch.model.scoring import probability
+from facesearch.evaluation.curves import DETECTION, RANKS, ROC, Curves
+from facesearch.evaluation.pair_files import read_pairs
+from facesearch.evaluation.pairs import Pairs, draw_pairs, pair_accuracy, roc
+from facesearch.model.folder import Model
+from facesearch.model.scoring import TWIN_COSINE, probability
 from facesearch.vision.engine import load_engine
 from facesearch.vision.finder import Finder
 from facesearch.vision.runtime import choose_device, cores
 
 Figures: TypeAlias = dict[str, float]
+Sections: TypeAlias = Iterator[tuple[str, Figures]]
 
 _SHRUNK_TO = (24, 32, 48)
+_RATES = {"1%": 1e-2, "0.1%": 1e-3, "0.01%": 1e-4}
+_MOST_PAIRS = 100_000
+_FEWEST_PAIRS = 10
 
 
-def evaluate(
-    folder: Path | None = None,
-    device: str = "auto",
-    *,
-    lfw: Path | None = None,
-    wider: Path | None = None,
-    fddb: Path | None = None,
-    scenes: Path | None = None,
-    fairface: Path | None = None,
-) -> Iterator[tuple[str, Figures]]:
-    """The figures of each set that is given, as they become ready."""
-    model, device = Model.load(folder or DEFAULT_MODEL), choose_device(device)
-    finder = Finder(load_engine(model.folder, device, cores()), model.detection_threshold)
-    if lfw:
-        yield from _lfw(model, device, lfw)
-    if wider:
-        yield "WIDER", detection.measure(finder, datasets.read_wider(wider, "test"), 0.5)
-    if fddb:
-        yield "FDDB", detection.measure(finder, datasets.read_fddb(fddb), 0.4)
-    if scenes:
-        yield "No person", detection.false_faces(finder, datasets.read_personless(scenes, "test"))
-    if fairface:
-        yield "FairFace false matches", _fairface(model, device, fairface)
+class Report:
+    """Each method gives named sets of figures as they become ready, and adds to `curves`."""
+
+    def __init__(self, folder: Path, device: str) -> None:
+        self._model, self._device = Model.load(folder), choose_device(device)
+        self.curves = Curves()
+
+    def pairs(self, file: Path, photos: Path | None = None) -> Sections:
+        paths, pairs = read_pairs(file, photos)
+        signatures = recognition.analyse(paths, self._model, self._device).signatures
+        yield from self._both_scores("Pairs", signatures, pairs, pairs)
+        yield "Pairs with default options", self._verify(signatures, pairs)
+
+    def people(self, folder: Path) -> Sections:
+        """Accuracy is over as many pairs of two people as of one, and the ROC over more."""
+        portraits = datasets.list_people(folder)
+        people = np.unique([str(p.person) for p in portraits], return_inverse=True)[1]
+        counts = np.bincount(people)
+        own = int(counts @ (counts - 1)) // 2
+        if min(own, len(people) * (len(people) - 1) // 2 - own) < _FEWEST_PAIRS:
+            raise FaceSearchError(
+                f"{folder} needs a subfolder for each person, with photos enough for "
+                f"{_FEWEST_PAIRS} pairs of one person and {_FEWEST_PAIRS} of two"
+            )
+        subjects = recognition.analyse([p.path for p in portraits], self._model, self._device)
+        even, many = (draw_pairs(people, _MOST_PAIRS, n) for n in (None, 10 * _MOST_PAIRS))
+        yield from self._both_scores("People", subjects.signatures, even, many, people)
+        yield "People with default options", self._verify(subjects.signatures, many)
+
+    def lfw(self, folder: Path) -> Sections:
+        model, paths = self._model, datasets.list_photos(folder)
+        paired, listed = read_pairs(datasets.find(folder, "pairs.txt")[0], folder)
+        places = np.searchsorted(np.array(paths), np.array(paired))
+        pairs = Pairs(places[listed.ends], listed.same)
+        subjects = recognition.analyse(paths, model, self._device)
+        signatures, names = subjects.signatures, [path.stem.rpartition("_")[0] for path in paths]
+        _, firsts, people = np.unique(names, return_index=True, return_inverse=True)
+        yield from self._both_scores("LFW", signatures, pairs, pairs, people)
+
+        figures = self._verify(signatures, pairs)
+        by_chance = recognition.identification(model.evidence, signatures, people)
+        if by_chance.open_set is not None:
+            figures["open set"] = by_chance.open_set
+        for size in (300, 10_000):
+            if size < len(paths):
+                figures |= recognition.default_search(model, subjects, people, size)
+        yield "LFW with default options", figures
+        asked = ~np.isin(np.arange(len(paths)), firsts) & ~np.isnan(signatures[:, 0])
+        gallery = np.nan_to_num(signatures[firsts])
+        yield (
+            "LFW calibration",
+            recognition.calibration(model, signatures[asked], gallery, people[asked]),
+        )
+
+        figures = {}
+        for size in _SHRUNK_TO:
+            zooms = size / subjects.sizes[places]
+            small = recognition.analyse_shrunk(paired, zooms, model, self._device)
+            scores = listed.scores(model.bayesian.pair_scores, small)
+            figures[f"accuracy at {size} px"] = pair_accuracy(scores, listed.same)[0]
+        yield "LFW with small faces", figures
+
+    def wider(self, folder: Path) -> Sections:
+        yield self._detection("WIDER", datasets.read_wider(folder, "test"), 0.5)
+
+    def fddb(self, folder: Path) -> Sections:
+        yield self._detection("FDDB", datasets.read_fddb(folder), 0.4)
+
+    def scenes(self, folder: Path) -> Sections:
+        personless = datasets.read_personless(folder, "test")
+        yield "No person", detection.false_faces(self._finder, personless)
+
+    def fairface(self, folder: Path) -> Sections:
+        """The share of pairs within each group that `verify` would call one person."""
+        labels = datasets.read_fairface(folder)
+        signatures = recognition.analyse(list(labels), self._model, self._device).signatures
+        found, figures = ~np.isnan(signatures[:, 0]), {}
+        for column in ("age", "race"):
+            groups = np.array([row[column] for row in labels.values()])
+            for group in np.unique(groups):
+                faces = signatures[found & (groups == group)]
+                evidence = self._model.compare_all(faces, faces)[1]
+                matched = _matched(evidence[np.triu_indices(len(faces), 1)])
+                figures[f"{column} {group}"] = float(matched.mean())
+        yield "FairFace false matches", figures
+
+    @cached_property
+    def _finder(self) -> Finder:
+        engine = load_engine(self._model.folder, self._device, cores())
+        return Finder(engine, self._model.detection_threshold)
+
+    def _detection(
+        self, name: str, scenes: list[datasets.Scene], overlap: float
+    ) -> tuple[str, Figures]:
+        scores, precision, recall = detection.precision_and_recall(
+            self._finder.engine, scenes, overlap
+        )
+        self.curves.add(DETECTION, name, recall, precision)
+        return name, detection.summary(scores >= self._finder.threshold, precision, recall)
+
+    def _both_scores(
+        self, name: str, signatures: Floats, even: Pairs, many: Pairs, people: Ints | None = None
+    ) -> Sections:
+        bayesian = self._model.bayesian
+        ways: list[tuple[str, Callable[..., Floats], Callable[..., Floats]]] = [
+            (name, bayesian.pair_scores, bayesian.scores),
+            (f"{name} by cosine", np.vecdot, np.inner),
+        ]
+        for label, of_pairs, of_all in ways:
+            accuracy, error = pair_accuracy(even.scores(of_pairs, signatures), even.same)
+            figures = {"accuracy": accuracy, "standard error": error}
+            false, true = roc(many.scores(of_pairs, signatures), many.same)
+            self.curves.add(ROC, label, false, true)
+            for text, rate in _RATES.items():
+                if rate >= false[0]:
+                    figures[f"true matches at {text} false"] = float(true[false <= rate][-1])
+            if people is not None:
+                found = recognition.identification(of_all, signatures, people)
+                self.curves.add(RANKS, label, np.arange(len(found.by_rank)) + 1.0, found.by_rank)
+                figures["rank-1"] = float(found.by_rank[0])
+                if found.open_set is not None:
+                    figures["open set"] = found.open_set
+            yield label, figures
+
+    def _verify(self, signatures: Floats, pairs: Pairs) -> Figures:
+        """What `verify` would answer."""
+        a, b = pairs.ends
+        scores = pairs.scores(self._model.bayesian.pair_scores, signatures)
+        crowded = self._model.crowding(signatures)
+        crowded = (
+            (crowded[a] + crowded[b]) / 2 * (pairs.scores(np.vecdot, signatures) < TWIN_COSINE)
+        )
+        matched = _matched(
+            np.nan_to_num(self._model.calibration.evidence(scores, crowded), nan=-99)
+        )
+        return {
+            "photos with no face": float(np.isnan(signatures[:, 0]).sum()),
+            "one person, matched": float(matched[pairs.same].mean()),
+            "two people, matched": float(matched[~pairs.same].mean()),
+        }
 
 
-def _lfw(model: Model, device: str, folder: Path) -> Iterator[tuple[str, Figures]]:
-    pairs, paths = datasets.read_lfw_pairs(folder), datasets.list_photos(folder)
-    subjects = recognition.analyse(paths, model, device)
-    signatures, numbers = subjects.signatures, {path.stem: n for n, path in enumerate(paths)}
-    *sides, same = map(np.array, zip(*pairs, strict=True))
-    if absent := {*sides[0], *sides[1]} - {*numbers}:
-        raise FaceSearchError(f"{folder} lacks {min(absent)}.jpg, which pairs.txt names")
-    ends = np.array([[numbers[stem] for stem in side] for side in sides])
-    a, b = signatures[ends]
-    names = [path.stem.rpartition("_")[0] for path in paths]
-    _, firsts, people = np.unique(names, return_index=True, return_inverse=True)
-    first = np.isin(np.arange(len(paths)), firsts)
-    for name, of_pairs, of_all in (
-        ("LFW", model.bayesian.pair_scores(a, b), model.bayesian.scores),
-        ("LFW by cosine", (a * b).sum(1), np.inner),
-    ):
-        accuracy, error = recognition.pair_accuracy(of_pairs, same)
-        found = recognition.identification(of_all(signatures, signatures[firsts]), people, first)
-        yield name, {"accuracy": accuracy, "standard error": error} | found
-    figures = {"photos with no face": float(np.isnan(signatures[:, 0]).sum())}
-    for size in (300, 10_000):
-        if size < len(paths):
-            figures |= recognition.default_search(model, subjects, people, size)
-    yield "LFW with default options", figures
-    asked = ~first & ~np.isnan(signatures[:, 0])
-    gallery = np.nan_to_num(signatures[firsts])
-    yield (
-        "LFW calibration",
-        recognition.calibration(model, signatures[asked], gallery, people[asked]),
-    )
-
-    paired, figures = np.unique(ends), {}
-    for size in _SHRUNK_TO:
-        zooms = size / subjects.sizes[paired]
-        small = recognition.analyse_shrunk([paths[n] for n in paired], zooms, model, device)
-        scores = model.bayesian.pair_scores(*small[paired.searchsorted(ends)])
-        figures[f"accuracy at {size} px"] = recognition.pair_accuracy(scores, same)[0]
-    yield "LFW with small faces", figures
-
-
-def _fairface(model: Model, device: str, folder: Path) -> Figures:
-    """The share of pairs within each group that `verify` would call one person."""
-    labels = datasets.read_fairface(folder)
-    signatures = recognition.analyse(list(labels), model, device).signatures
-    found, figures = ~np.isnan(signatures[:, 0]), {}
-    for column in ("age", "race"):
-        groups = np.array([row[column] for row in labels.values()])
-        for group in np.unique(groups):
-            faces = signatures[found & (groups == group)]
-            evidence = model.compare_all(faces, faces)[1]
-            chances = probability(evidence[np.triu_indices(len(faces), 1)], 1)
-            figures[f"{column} {group}"] = float((chances >= defaults.MIN_PROBABILITY).mean())
-    return figures
+def _matched(evidence: Floats) -> Mask:
+    return probability(evidence, 1) >= defaults.MIN_PROBABILITY

@@ -1,5 +1,8 @@
 """The DeepID2 extractor (Sun, Chen, Wang and Tang, 2014), with patches that share one trunk."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -7,6 +10,8 @@ from facesearch.model.layers import Residual, Stem, conv, stage
 
 PATCH_WIDTH = 160
 WIDTH = 192
+BLOCKS = (4, 4)
+"""How many residual blocks work on the 10×10 maps, and on the 5×5 ones."""
 
 # The top, bottom, left and right of each patch on the last two maps, which are 5×5 and 3×3.
 PATCHES = {
@@ -39,9 +44,12 @@ class Patch(nn.Module):
 class DeepID2(nn.Module):
     """Takes aligned faces, uint8 (n, 80, 80, 3), to features (n, WIDTH)."""
 
-    def __init__(self) -> None:
+    def __init__(self, blocks: Sequence[int] = BLOCKS) -> None:
         super().__init__()
-        self.trunk = nn.Sequential(Stem(32), Residual(32), stage(32, 64, 2), stage(64, 128, 3))
+        self.blocks = list(blocks)
+        self.design = {"blocks": self.blocks}
+        middle, late = stage(32, 64, blocks[0]), stage(64, 128, blocks[1])
+        self.trunk = nn.Sequential(Stem(32), Residual(32), middle, late)
         self.last = conv(128, 192, stride=2)
         self.patches = nn.ModuleDict({k: Patch(v, (128, 192)) for k, v in PATCHES.items()})
         # Weighs the patches against each other, so that PCA works in a learnt metric.
@@ -51,3 +59,12 @@ class DeepID2(nn.Module):
         fine = self.trunk(faces)
         maps = [m.permute(0, 2, 3, 1) for m in (fine, self.last(fine))]
         return self.mix(torch.cat([patch(maps) for patch in self.patches.values()], 1))
+
+    def deepened(self, blocks: Sequence[int]) -> "DeepID2":
+        """The same function, with blocks added that do nothing until they are trained."""
+        deeper = DeepID2(np.maximum(blocks, self.blocks).tolist())
+        for part in deeper.modules():
+            if isinstance(part, Residual):
+                nn.init.zeros_(part.norm.weight)
+        deeper.load_state_dict(self.state_dict(), strict=False)
+        return deeper

@@ -15,6 +15,7 @@ class Detector(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
+        self.design: dict[str, int] = {}
         self.down8 = nn.Sequential(Stem(16), stage(16, 32, 1))
         self.down16 = stage(32, 64, 1)
         self.down32 = stage(64, 96, 2)

@@ -1,7 +1,7 @@
 """The model folder. Its files hold numbers and graphs only, so loading one runs no code from it.
 
-model.json                  format, id and the detection threshold
-{detector,extractor}.onnx   int8, for CPUs
+model.json                  format, id, the detection threshold, and whether to add the mirror
+{detector,extractor}.onnx   for CPUs
 {detector,extractor}.safetensors   half precision, for cards and further training
 scoring.safetensors         PCA, Joint Bayesian and calibration
 """
@@ -25,6 +25,15 @@ from facesearch.model.scoring import MOST_POOLED, TWIN_COSINE, Calibration, Proj
 
 FORMAT = 1
 DEFAULT_MODEL = Path(__file__).resolve().parent.parent / "weights"
+FILES = (
+    "detector.safetensors",
+    "extractor.safetensors",
+    "detector.onnx",
+    "extractor.onnx",
+    "scoring.safetensors",
+    "LICENSE",
+    "model.json",
+)
 _PARTS = {"projection": Projection, "bayesian": JointBayesian, "calibration": Calibration}
 
 
@@ -43,6 +52,8 @@ class Model:
             card = read_card(folder)
             if card["format"] != FORMAT:
                 raise ModelError(f"{folder} is a model from a newer release; upgrade facesearch")
+            if not isinstance(card["add_mirror"], bool):
+                raise ValueError("add_mirror is neither true nor false")
             fields: dict[str, dict[str, Any]] = {part: {} for part in _PARTS}
             for key, array in safetensors.numpy.load_file(folder / "scoring.safetensors").items():
                 part, name = key.split(".")
@@ -64,6 +75,11 @@ class Model:
         """The (n, m) scores and evidence of each face of `a` with each of `b`."""
         scores, crowded = self.bayesian.scores(a, b), self.crowding(a)[:, None] + self.crowding(b)
         return scores, self.calibration.evidence(scores, crowded / 2 * (a @ b.T < TWIN_COSINE))
+
+    def evidence(self, queries: Floats, faces: Floats) -> Floats:
+        """(queries, faces): what `compare` gives for each query alone."""
+        crowded = self.crowding(queries)[:, None] * (queries @ faces.T < TWIN_COSINE)
+        return self.calibration.evidence(self.bayesian.scores(queries, faces), crowded)
 
     def crowding(self, signatures: Floats) -> Floats:
         return crowding(signatures, self.calibration.crowd)

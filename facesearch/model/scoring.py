@@ -16,6 +16,7 @@ MOST_POOLED = 4
 TWIN_COSINE = 0.94
 """Signatures this close are of one face in two copies of a photo, however ordinary it is."""
 _NEIGHBOURS = 16
+_SHARPNESS = 16
 _MOST_EXPECTED = 10
 # The faces that someone compares tend to be of one age and kind, and so more alike than strangers.
 _LEAST_ODDS = 10
@@ -24,13 +25,22 @@ _FEWEST_CANDIDATES = 300
 
 @dataclass(frozen=True)
 class Projection:
-    """PCA from the extractor's features to unit signatures."""
+    """PCA from the extractor's features to unit signatures.
+
+    Each is then moved away from the common types of face that it resembles, which leaves more
+    of what tells two people of one type apart.
+    """
 
     centre: Floats  # (width,)
     components: Floats  # (width, SIGNATURE_WIDTH)
+    types: Floats  # (k, SIGNATURE_WIDTH) unit centres of clusters of faces
+    pull: Floats  # (1,) how far
 
     def signatures(self, features: Floats) -> Floats:
-        return unit((unit(features) - self.centre) @ self.components)
+        reduced = unit((unit(features) - self.centre) @ self.components)
+        likeness = np.exp(_SHARPNESS * (reduced @ self.types.T))
+        typical = likeness @ self.types / likeness.sum(-1, keepdims=True)
+        return unit(reduced - self.pull * typical)
 
 
 def crowding(signatures: Floats, crowd: Floats) -> Floats:
@@ -39,7 +49,8 @@ def crowding(signatures: Floats, crowd: Floats) -> Floats:
 
     Blurs, profiles and babies look alike to the network, so they score high against one another.
     """
-    return np.partition(signatures @ crowd.T, -_NEIGHBOURS)[:, -_NEIGHBOURS:].mean(1) ** 3
+    nearest = min(_NEIGHBOURS, len(crowd))
+    return np.partition(signatures @ crowd.T, -nearest)[:, -nearest:].mean(1) ** 3
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """Aligned training crops and their teacher's signatures, cached in shards on disk."""
 
 import hashlib
-import os
-from collections.abc import Sequence
+import logging
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,10 +11,15 @@ import numpy as np
 
 from facesearch.arrays import Floats, Ints, Pixels
 from facesearch.errors import PhotoError
+from facesearch.model.folder import DEFAULT_MODEL, Model
 from facesearch.training.teachers import Labeller, Teacher
 from facesearch.vision.align import CROP, align
 from facesearch.vision.boxes import most_central, sizes
 from facesearch.vision.decode import read_photo
+from facesearch.vision.engine import Engine
+from facesearch.vision.finder import Finder
+
+log = logging.getLogger(__name__)
 
 SHARD = 2048
 
@@ -33,41 +38,62 @@ class Crops:
         return self.shards[shard][row]
 
 
-def _write_shard(
-    paths: Sequence[Path], stem: Path, labeller_file: Path | None, teacher: Teacher
-) -> None:
-    labeller = Labeller(labeller_file)
+def _subject_finder(yunet: Path | None) -> Callable[[Path], tuple[Pixels, float] | None]:
+    """A function from a portrait to its subject's crop and size. YuNet is for tight portraits."""
+    labeller, model = Labeller(yunet), Model.load(DEFAULT_MODEL)
+    finder = Finder(Engine(model.folder), model.detection_threshold)
+
+    def by_yunet(path: Path) -> tuple[Pixels, float] | None:
+        pixels = read_photo(path).pixels
+        if not len(faces := labeller.detect_portrait(pixels)):
+            return None
+        subject = most_central(faces.boxes, *pixels.shape[1::-1])
+        return align(pixels, faces.landmarks[subject]), sizes(faces.boxes)[subject]
+
+    def as_indexed(path: Path) -> tuple[Pixels, float] | None:
+        if not len((found := finder.find(path)).faces):
+            return None
+        subject = most_central(found.faces.boxes, found.frame.width, found.frame.height)
+        return found.crops[subject], sizes(found.faces.boxes)[subject]
+
+    return by_yunet if yunet else as_indexed
+
+
+def _write_shard(paths: Sequence[Path], stem: Path, yunet: Path | None, teacher: Teacher) -> None:
+    find = _subject_finder(yunet)
     crops = np.zeros((len(paths), CROP, CROP, 3), np.uint8)
     face_sizes = np.zeros(len(paths), np.float32)
     for row, path in enumerate(paths):
         try:
-            pixels = read_photo(path).pixels
-        except PhotoError:
-            continue
-        if len(faces := labeller.detect_portrait(pixels)):
-            subject = most_central(faces.boxes, *pixels.shape[1::-1])
-            crops[row] = align(pixels, faces.landmarks[subject])
-            face_sizes[row] = sizes(faces.boxes)[subject]
+            if subject := find(path):
+                crops[row], face_sizes[row] = subject
+        except PhotoError as error:
+            log.warning("skipped %s: %s", path, error.reason)
     np.save(stem.with_suffix(".npy"), crops)
     partial = stem.with_suffix(".partial.npz")
     np.savez(partial, sizes=face_sizes, signatures=teacher.signatures(crops).astype(np.float16))
     partial.replace(stem.with_suffix(".npz"))
 
 
+def _stamp(path: Path) -> tuple[str, int, int]:
+    status = path.stat()
+    return str(path), status.st_size, status.st_mtime_ns
+
+
 def prepare_crops(
-    paths: Sequence[Path], labeller: Path | None, teacher: Path, cache: Path, threads: int
+    paths: Sequence[Path], labeller: Path | None, teacher: Teacher, cache: Path, threads: int
 ) -> Crops:
     """Align and label the portraits, or load what an earlier run left in `cache`."""
     cache.mkdir(parents=True, exist_ok=True)
-    models = hashlib.sha256(Labeller(labeller).file.read_bytes() + teacher.read_bytes()).digest()
-    loaded = Teacher(teacher)
+    models = hashlib.sha256(Labeller(labeller).file.read_bytes() + teacher.digest).digest()
 
     def shard(start: int) -> Path:
         chunk = paths[start : start + SHARD]
-        key = hashlib.sha256(models + b"\0".join(map(os.fsencode, chunk)))
+        key = hashlib.sha256(models + repr([*map(_stamp, chunk)]).encode())
         stem = cache / key.hexdigest()[:16]
         if not stem.with_suffix(".npz").exists():
-            _write_shard(chunk, stem, labeller, loaded)
+            _write_shard(chunk, stem, labeller, teacher)
+            log.info("%d of %d", start + len(chunk), len(paths))
         return stem
 
     with ThreadPoolExecutor(threads) as pool:
@@ -75,6 +101,8 @@ def prepare_crops(
     labels = [dict(np.load(stem.with_suffix(".npz"))) for stem in stems]
     face_sizes = np.concatenate([label["sizes"] for label in labels])
     found = np.flatnonzero(face_sizes)
+    if len(found) < len(paths):
+        log.info("found no face in %d photos", len(paths) - len(found))
     return Crops(
         [np.load(stem.with_suffix(".npy"), mmap_mode="r") for stem in stems],
         found,

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import safetensors.torch
 import torch
 from onnxruntime import quantization
 from torch import nn
 
 from facesearch.arrays import Pixels
+from facesearch.model.folder import update_card
 from facesearch.model.layers import Stem
-from facesearch.model.modules import NetworkName, load_module
+from facesearch.model.modules import NetworkName, load_module, save_module
 from facesearch.training.rounding import IN_FLOAT, round_weights
 
 
@@ -29,30 +29,39 @@ class _Batches(quantization.CalibrationDataReader):
 
 def export(module: nn.Module, name: NetworkName, batches: list[Pixels], folder: Path) -> None:
     """`batches` are typical inputs, by which the weights are rounded and the ranges set."""
-    folder.mkdir(parents=True, exist_ok=True)
     round_weights(module, batches)
-    state = {
-        key: (value.half() if value.ndim > 1 else value).contiguous()
-        for key, value in module.state_dict().items()
-    }
-    (folder / f"{name}.safetensors").write_bytes(safetensors.torch.save(state))
+    save_module(module, folder, name)
     axes = {0: "n", 1: "height", 2: "width"} if name == "detector" else {0: "n"}
     logging.disable(logging.WARNING)  # the quantiser's advice goes to the root logger
     try:
         with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
             floats = Path(scratch, "floats.onnx")
-            torch.onnx.export(
-                _with_wide_stem(load_module(folder, name)),
-                (torch.tensor(batches[0][:2]),),
-                floats,
-                input_names=["pixels"],
-                dynamic_axes={"pixels": axes},
-                opset_version=19,
-                dynamo=False,
-            )
+            _to_onnx(_with_wide_stem(load_module(folder, name)), batches[0][:2], axes, floats)
             _quantise(floats, folder / f"{name}.onnx", batches)
     finally:
         logging.disable(logging.NOTSET)
+    if name == "extractor":
+        update_card(folder, add_mirror=True)
+
+
+def export_floats(extractor: nn.Module, example: Pixels, folder: Path) -> None:
+    """For the paper's networks, which are not quantised, and choose their own mirrored views."""
+    save_module(extractor, folder, "extractor")
+    _to_onnx(load_module(folder, "extractor"), example, {0: "n"}, folder / "extractor.onnx")
+    update_card(folder, add_mirror=False)
+
+
+def _to_onnx(module: nn.Module, example: Pixels, axes: dict[int, str], file: Path) -> None:
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(
+            module,
+            (torch.tensor(example),),
+            file,
+            input_names=["pixels"],
+            dynamic_axes={"pixels": axes},
+            opset_version=19,
+            dynamo=False,
+        )
 
 
 class _WideStem(nn.Module):

@@ -26,10 +26,20 @@ class Schedule:
     rate: float  # Muon's, for weight matrices. The rest get a fraction of it from AdamW.
     seed: int = 0
     device: str = "cpu"
+    compiled: bool = False
 
     def factor(self, step: int) -> float:
         """Warm up for 4% of the run, and decay to zero over the last 70%."""
         return min((step + 1) / (0.04 * self.steps), 1.0, (1 - step / self.steps) / 0.7)
+
+
+def half_precision(device: torch.device) -> torch.autocast:
+    """Mixed precision in bfloat16, on a card or a CPU that has it."""
+    if device.type == "cuda":
+        fast = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        fast = torch.cpu.get_capabilities().get("avx512_bf16", False)
+    return torch.autocast(device.type, torch.bfloat16, enabled=fast)
 
 
 def _as_matrix(weight: Tensor) -> Tensor:
@@ -47,7 +57,7 @@ def fit(
     """Train `network`, going on from `checkpoint` if there is one.
 
     `sample(rng, batch)` gives the pixels and then the labels. `loss(outputs, progress, *labels)`
-    gives named terms to be summed.
+    gives named terms to be summed. A loss that is a module is trained and saved too.
     """
     device = torch.device(schedule.device)
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
@@ -55,12 +65,16 @@ def fit(
     others: list[Tensor] = []
     for parameter in network.parameters():
         (weights if parameter.ndim > 1 and len(parameter) >= 32 else others).append(parameter)
+    parts: dict[str, Any] = {"network": network}
+    if isinstance(loss, nn.Module):
+        parts["loss"] = loss.to(device)
+        others += loss.parameters()
     matrices = [_as_matrix(weight.detach()) for weight in weights]
     optimisers: dict[str, torch.optim.Optimizer] = {
         "muon": torch.optim.Muon(matrices, schedule.rate, weight_decay=0.02, momentum=0.9),
         "adam": torch.optim.AdamW(others, 0.15 * schedule.rate, (0.9, 0.99), weight_decay=0),
     }
-    parts: dict[str, Any] = {"network": network, **optimisers}
+    parts |= optimisers
     first = 0
     if checkpoint.exists():
         saved = torch.load(checkpoint, device, weights_only=True)
@@ -69,21 +83,20 @@ def fit(
             raise FaceSearchError(f"{checkpoint} is already at step {first}, past {schedule.steps}")
         for name, part in parts.items():
             part.load_state_dict(saved[name])
+        log.info("going on from step %d", first)
 
-    half = torch.autocast(
-        device.type,
-        torch.bfloat16,
-        enabled=device.type == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16", False),
-    )
+    forward = torch.compile(network, dynamic=False) if schedule.compiled else network
+    every = min(SAVE_EVERY, max(schedule.steps // 5, 1))
     history, started = [], time.monotonic()
     for step in range(first, schedule.steps):
         batch = sample(np.random.default_rng([schedule.seed, step]), schedule.batch)
         pixels, *labels = (torch.from_numpy(array).to(device) for array in batch)
-        with half:
-            outputs = network(pixels)
+        with half_precision(device):
+            outputs = forward(pixels)
         terms = loss(outputs.float(), step / schedule.steps, *labels)
         values = torch.stack(list(terms.values()))
-        network.zero_grad()
+        for tensor in (*weights, *others):
+            tensor.grad = None
         values.sum().backward()
         for matrix, weight in zip(matrices, weights, strict=True):
             assert weight.grad is not None
@@ -94,7 +107,7 @@ def fit(
 
         history.append(values.detach())
         done = step + 1
-        if done % SAVE_EVERY == 0 or done == schedule.steps:
+        if done % every == 0 or done == schedule.steps:
             partial = checkpoint.with_suffix(".partial")
             torch.save(
                 {"step": done} | {k: part.state_dict() for k, part in parts.items()}, partial

@@ -1,7 +1,9 @@
 """The training signals of both networks."""
 
+from typing import NamedTuple
+
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from facesearch.vision.cells import Cells
@@ -41,7 +43,7 @@ def detection(
 
 
 def identification(features: Tensor, people: Tensor, centres: Tensor, margin: float) -> Tensor:
-    """Margin softmax of unit features over fixed unit centres. A person of −1 is unnamed."""
+    """Margin softmax of unit features over unit centres. A person of −1 is unnamed."""
     named = people >= 0
     cosines = features[named] @ centres.T
     cosines = cosines - margin * torch.zeros_like(cosines).scatter_(1, people[named, None], 1)
@@ -64,14 +66,32 @@ def verification(features: Tensor, people: Tensor, margin: float) -> Tensor:
     return (pull + (margin - nearest).clamp(min=0).square().mean()) / 2
 
 
-def recognition(
-    centres: Tensor, outputs: Tensor, progress: float, targets: Tensor, people: Tensor
-) -> dict[str, Tensor]:
-    """The teacher's signatures, with DeepID2's identification and verification signals."""
-    features = functional.normalize(outputs)
-    margin = 0.3 * min(1.0, progress / 0.3)
-    return {
-        "teacher": 10 * (1 - (features * targets).sum(1)).mean(),
-        "identification": 0.05 * identification(features, people, centres, margin),
-        "verification": 0.3 * verification(features, people, margin=1.25),
-    }
+class Weights(NamedTuple):
+    teacher: float
+    identification: float
+    verification: float
+
+
+class Recognition(nn.Module):
+    """The teacher's signatures, with DeepID2's identification and verification signals.
+
+    The people's `centres` are a parameter if they are to be learnt, or else a buffer.
+    """
+
+    centres: Tensor
+
+    def __init__(self, centres: Tensor, weights: Weights) -> None:
+        super().__init__()
+        self.centres, self._weights = centres, weights
+
+    def forward(
+        self, outputs: Tensor, progress: float, targets: Tensor, people: Tensor
+    ) -> dict[str, Tensor]:
+        features, centres = functional.normalize(outputs), functional.normalize(self.centres)
+        terms = (
+            (1 - (features * targets).sum(1)).mean(),
+            identification(features, people, centres, margin=0.3 * min(1.0, progress / 0.3)),
+            verification(features, people, margin=1.25),
+        )
+        named = zip(Weights._fields, self._weights, terms, strict=True)
+        return {name: weight * term for name, weight, term in named if weight}

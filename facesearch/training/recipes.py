@@ -1,154 +1,128 @@
-"""The two trainings, from folders of photos to a model folder. Each goes on where it stopped."""
+"""The product's two trainings, from photos to a model folder. Each goes on where it stopped."""
 
 import logging
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
+from torch import nn
 
 from facesearch import datasets
 from facesearch.arrays import Floats, Pixels
-from facesearch.datasets import Portrait
 from facesearch.errors import FaceSearchError
 from facesearch.evaluation.detection import precision_and_recall
-from facesearch.model.deepid2 import DeepID2
+from facesearch.model.deepid2 import BLOCKS, DeepID2
 from facesearch.model.detector import Detector
-from facesearch.model.folder import DEFAULT_MODEL, read_card, save_scoring, update_card
+from facesearch.model.folder import Model, update_card
 from facesearch.model.modules import load_module
 from facesearch.training import losses
-from facesearch.training.augment import degrade
-from facesearch.training.crops import Crops, prepare_crops
 from facesearch.training.detector_data import SIDE, DetectorData
 from facesearch.training.export import export
 from facesearch.training.extractor_data import ExtractorData
-from facesearch.training.loop import Schedule, fit
-from facesearch.training.scoring import Everyone, Sample, fit_scoring
-from facesearch.training.teachers import Teacher
+from facesearch.training.held_out import HeldOut, finish
+from facesearch.training.loop import fit
+from facesearch.training.roster import Roster, Sources
+from facesearch.training.run import Run
 from facesearch.vision.cells import cells
 from facesearch.vision.engine import Engine
-from facesearch.vision.finder import Finder
 
 log = logging.getLogger(__name__)
 
 PRECISION = 0.98
-_CROWD_FACES = 24_000
-_CONTINUED_RATE = 0.6
-
-
-@dataclass(frozen=True)
-class Run:
-    out: Path  # the model folder
-    work: Path  # caches and checkpoints
-    steps: int
-    batch: int
-    threads: int
-    device: str = "cpu"
-    seed: int = 0
-    start: Path | None = None  # a model folder whose weights to go on from
-
-    def begin(self, rate: float) -> Schedule:
-        self.work.mkdir(parents=True, exist_ok=True)
-        cv2.setNumThreads(1)
-        torch.set_num_threads(self.threads)
-        torch.manual_seed(self.seed)
-        rate *= _CONTINUED_RATE if self.start else 1
-        return Schedule(self.steps, self.batch, rate, self.seed, self.device)
-
-    def fill_folder(self) -> None:
-        """Make the folder a whole model, with the starting model's other network if it has none."""
-        if not (self.out / "model.json").exists():
-            shutil.copytree(self.start or DEFAULT_MODEL, self.out, dirs_exist_ok=True)
+_DETECTOR_CROPS = 640_000
 
 
 def train_detector(
-    run: Run, wider: Path, scenes: Path, portraits: Sequence[Path], labeller: Path | None
+    run: Run,
+    wider: Path,
+    scenes: Path,
+    portraits: Sequence[Path],
+    labeller: Path | None,
+    practise: bool = False,
 ) -> None:
-    schedule = run.begin(rate=0.012)
+    """With `practise`, a third of the crops are of the starting detector's mistakes."""
+    if practise and not run.start:
+        raise FaceSearchError("--practise needs a detector's mistakes; leave out --from-scratch")
+    run.begin()
+    schedule = run.schedule(0.012, _DETECTOR_CROPS)
     network = load_module(run.start, "detector") if run.start else Detector()
     data = DetectorData(wider, portraits, scenes, labeller, run.work / "labels")
-    loss = partial(losses.detection, cells(SIDE, SIDE))
-    fit(network, data.sample, loss, schedule, run.work / "detector.pt")
+    if practise and run.start:
+        data.practise(Engine(run.start, run.threads))
+    checkpoint = run.checkpoint("detector", wider, scenes, portraits, labeller, practise)
+    fit(network, data.sample, partial(losses.detection, cells(SIDE, SIDE)), schedule, checkpoint)
 
-    run.fill_folder()
     rng = np.random.default_rng(run.seed)
-    export(network, "detector", [data.sample(rng, 16)[0] for _ in range(32)], run.out)
-    engine = Engine(run.out, run.threads)
+    export(network, "detector", [data.sample(rng, 16)[0] for _ in range(32)], run.draft)
+    engine = Engine(run.draft, run.threads)
     scores, precision, _ = precision_and_recall(engine, datasets.read_wider(wider, "tune"), 0.5)
     threshold = float(scores[precision >= PRECISION].min(initial=0.9))
-    update_card(run.out, detection_threshold=round(threshold, 3))
-    log.info("wrote %s, with a threshold of %.3f", run.out, threshold)
+    update_card(run.draft, detection_threshold=round(threshold, 3))
+    run.publish()
+
+
+@dataclass(frozen=True)
+class _Way:
+    weights: losses.Weights
+    rate: float
+    passes: int  # over the faces
+
+
+TAUGHT = _Way(losses.Weights(10, 0.05, 0.3), rate=0.02, passes=30)
+TUNED = _Way(losses.Weights(3, 0.3, 1), rate=0.002, passes=12)
+ALONE = _Way(losses.Weights(0, 1, 1), rate=0.02, passes=30)
 
 
 def train_extractor(
-    run: Run,
-    people: Path,
-    faces: Sequence[Path],
-    excluded: Sequence[Path],
-    teacher: Path,
-    labeller: Path | None,
-    blends: int = 0,
+    run: Run, sources: Sources, blends: int = 0, blocks: Sequence[int] | None = None
 ) -> None:
-    """`faces` are folders of unnamed portraits, and `excluded` of people to keep out."""
-    schedule = run.begin(rate=0.02)
-    network = load_module(run.start, "extractor") if run.start else DeepID2()
+    """From a teacher if there is one. If not, fine-tune the starting model, or learn by names.
 
-    def prepare(paths: Sequence[Path], folder: Path) -> Crops:
-        if not paths:
-            raise FaceSearchError(f"{folder} holds no photos to train on")
-        log.info("aligning and labelling %d photos of %s", len(paths), folder)
-        return prepare_crops(paths, labeller, teacher, run.work / "crops", run.threads)
-
-    portraits = datasets.list_people(people)
-    named = prepare([portrait.path for portrait in portraits], people)
-    unnamed, barred = (
-        [prepare(datasets.list_photos(folder), folder) for folder in folders]
-        for folders in (faces, excluded)
-    )
-    data = ExtractorData(portraits, named, unnamed, barred, run.seed)
+    `blocks` deepens a starting model.
+    """
+    way = TAUGHT if sources.teacher else TUNED if run.start else ALONE
+    if way is ALONE and (blends or sources.faces):
+        raise FaceSearchError("--faces and --blends need a --teacher, or a model to start from")
+    run.begin()
+    start = load_module(run.start, "extractor") if run.start else None
+    if not isinstance(start, DeepID2 | None):
+        raise FaceSearchError(f"{run.start} holds the paper's networks, which cannot be tuned")
+    roster = Roster.gather(run, sources)
+    data = ExtractorData(roster)
     if blends:
         log.info("blending and labelling %d faces", blends)
-        data.add_blends(blends, Teacher(teacher), run.work / "crops", run.threads)
-    if run.start:
-        _face_targets(network, *data.sample(np.random.default_rng(run.seed), 2048)[:2])
-    loss = partial(losses.recognition, torch.tensor(data.centres).float().to(run.device))
-    fit(network, data.sample, loss, schedule, run.work / "extractor.pt")
+        data.add_blends(blends, run.work / "crops", run.threads)
 
-    run.fill_folder()
+    schedule = run.schedule(way.rate, way.passes * roster.size)
+    network = start.deepened(blocks or start.blocks) if start else DeepID2(blocks or BLOCKS)
+    centres = torch.tensor(roster.centres).float()
+    if way is TAUGHT and start:
+        _face_targets(network.eval(), *data.sample(np.random.default_rng(run.seed), 2048)[:2])
+    elif way is ALONE:
+        centres = 0.05 * torch.randn_like(centres)
+    held_as = nn.Buffer if way is TAUGHT else nn.Parameter
+    checkpoint = run.checkpoint("extractor", roster.digest, way, blends, network.blocks)
+    fit(
+        network,
+        data.sample,
+        losses.Recognition(held_as(centres), way.weights),
+        schedule,
+        checkpoint,
+    )
+
     rng = np.random.default_rng(run.seed)
-    export(network, "extractor", [data.sample(rng, 32)[0] for _ in range(32)], run.out)
-    log.info("fitting scores on %d held-out photos", len(data.held_out))
-    crops, targets = data.crops(rng, _CROWD_FACES)
-    crops[::5] = [degrade(crop, rng) for crop in crops[::5]]
-    everyone = Everyone(Engine(run.out, run.threads).features(crops), targets)
-    save_scoring(run.out, *fit_scoring(held_out_sample(run, data.held_out), everyone))
-    log.info("wrote %s", run.out)
+    tuned = Model.load(run.start) if run.start and way is TUNED else None
+    export(network, "extractor", [data.sample(rng, 32)[0] for _ in range(32)], run.draft)
+    finish(run, roster, HeldOut.find(run, roster.held_out), tuned)
 
 
 @torch.no_grad()
-def _face_targets(network: torch.nn.Module, faces: Pixels, targets: Floats) -> None:
+def _face_targets(network: nn.Module, faces: Pixels, targets: Floats) -> None:
     """Turn a trained extractor's features toward the targets, whose axes depend on the data."""
     features = torch.cat([network(part) for part in torch.from_numpy(faces).split(128)])
     left, _, right = torch.linalg.svd(torch.from_numpy(targets).float().T @ features)
     mix = network.get_parameter("mix.weight")
     mix.copy_(left @ right @ mix)
-
-
-def held_out_sample(run: Run, portraits: Sequence[Portrait]) -> Sample:
-    """The subjects as the product sees them: through the folder's own int8 networks."""
-    engine = Engine(run.out, run.threads)
-    finder = Finder(engine, read_card(run.out)["detection_threshold"])
-    crops, names = [], []
-    for portrait in portraits:
-        found = finder.find(portrait.path)
-        if len(found.faces):
-            crops.append(found.subject())
-            names.append(str(portrait.person))
-    rng = np.random.default_rng(0)
-    versions = np.stack(crops), np.stack([degrade(crop, rng) for crop in crops])
-    features = np.stack([engine.features(version) for version in versions])
-    return Sample(features, np.unique(names, return_inverse=True)[1])

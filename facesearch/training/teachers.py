@@ -4,13 +4,15 @@ import hashlib
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Protocol
 
 import cv2
 import numpy as np
 
 from facesearch.arrays import Floats, Pixels
 from facesearch.errors import ModelError
-from facesearch.model.folder import DEFAULT_MODEL
+from facesearch.model.folder import DEFAULT_MODEL, Model
+from facesearch.model.maths import unit
 from facesearch.vision.align import STANDARD_TO_CROP
 from facesearch.vision.boxes import Detections
 from facesearch.vision.detect import detect
@@ -59,7 +61,26 @@ class Labeller:
         return self.detect(canvas).moved((width / w, height / h), -16)
 
 
-class Teacher:
+class Teacher(Protocol):
+    digest: bytes
+
+    def signatures(self, crops: Pixels) -> Floats:
+        """Unit signatures (n, d) of aligned crops."""
+        ...
+
+
+class OwnTeacher:
+    """A model folder's features, which keep a fine-tuned model near what it knew."""
+
+    def __init__(self, folder: Path) -> None:
+        self._engine = Engine(folder)
+        self.digest = Model.load(folder).id.encode()
+
+    def signatures(self, crops: Pixels) -> Floats:
+        return unit(self._engine.features(crops))
+
+
+class OnnxTeacher:
     """Signatures from an ONNX face model that takes 112×112 RGB scaled to −1…1."""
 
     def __init__(self, path: Path) -> None:
@@ -72,7 +93,6 @@ class Teacher:
             )
 
     def signatures(self, crops: Pixels) -> Floats:
-        """Unit signatures (n, d) of aligned crops."""
         batch = 1 if self._input.shape[0] == 1 else 8
         flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
         parts = []
@@ -81,5 +101,4 @@ class Teacher:
             faces = [cv2.warpAffine(c, STANDARD_TO_CROP, (112, 112), flags=flags) for c in chunk]
             scaled = np.stack(faces).transpose(0, 3, 1, 2).astype(np.float32) / 127.5 - 1
             parts.append(self._session.run(None, {self._input.name: scaled})[0])
-        signatures = np.concatenate(parts)
-        return signatures / np.linalg.norm(signatures, axis=1, keepdims=True)
+        return unit(np.concatenate(parts))

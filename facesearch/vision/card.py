@@ -145,8 +145,9 @@ class CardEngine(Engine):
     def features(self, crops: Pixels) -> Floats:
         def extract(numbers: Sequence[int]) -> list[Tensor]:
             faces = view(self._upload(crops[numbers[0] : numbers[-1] + 1]))
-            both = self._extractor(torch.cat([faces, faces.flip(2)]))
-            return [both.float().view(2, len(faces), -1).sum(0)]
+            sides = [faces, faces.flip(2)] if self._adds_mirror else [faces]
+            outputs = self._extractor(torch.cat(sides))
+            return [outputs.float().view(len(sides), len(faces), -1).sum(0)]
 
         numbers = range(len(crops))
         blocks = (numbers[n : n + _FACES_AT_ONCE] for n in numbers[::_FACES_AT_ONCE])

@@ -13,6 +13,7 @@ import numpy as np
 
 from facesearch.arrays import Floats, Pixels
 from facesearch.errors import PhotoError
+from facesearch.model.folder import read_card
 from facesearch.vision.align import CROP, VIEW, align, view
 from facesearch.vision.cells import STRIDES, read_cells
 from facesearch.vision.decode import Picture, Source, Zoom, read_photo
@@ -41,6 +42,10 @@ class Engine:
     @cached_property
     def _extractor(self) -> Network:
         return onnx_network(self.folder / "extractor.onnx", self._threads)
+
+    @cached_property
+    def _adds_mirror(self) -> bool:
+        return read_card(self.folder)["add_mirror"]
 
     def load(self) -> tuple[object, object]:
         """Load both networks now, so that a fault of the model is not blamed on a photo."""
@@ -93,12 +98,14 @@ class Engine:
         ]
 
     def features(self, crops: Pixels) -> Floats:
-        """Of (n, CROP, CROP, 3) crops, n > 0: each face's features added to its mirror's."""
+        """Of (n, CROP, CROP, 3) crops, n > 0: each face's features, with its mirror's added
+        if the model asks for that."""
         parts = []
         for start in range(0, len(crops), _FACES_AT_ONCE):
             rows = view(crops[start : start + _FACES_AT_ONCE]).reshape(-1, VIEW, 3)
-            both = np.concatenate([rows, cv2.flip(rows, 1)]).reshape(-1, VIEW, VIEW, 3)
-            parts.append(self._extractor(both).reshape(2, len(both) // 2, -1).sum(0))
+            sides = [rows, cv2.flip(rows, 1)] if self._adds_mirror else [rows]
+            outputs = self._extractor(np.concatenate(sides).reshape(-1, VIEW, VIEW, 3))
+            parts.append(outputs.reshape(len(sides), -1, outputs.shape[1]).sum(0))
         return np.concatenate(parts)
 
 

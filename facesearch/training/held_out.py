@@ -1,0 +1,77 @@
+"""The last step of every extractor's recipe: its scores are fitted on the held-out people."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from facesearch.arrays import Ints, Pixels
+from facesearch.datasets import Portrait
+from facesearch.errors import FaceSearchError
+from facesearch.model.folder import Model, read_card, save_scoring
+from facesearch.training.augment import degrade
+from facesearch.training.calibration import Everyone, Sample, adjust, calibrate
+from facesearch.training.roster import Roster
+from facesearch.training.run import Run
+from facesearch.training.scoring import fit_scores
+from facesearch.vision.engine import Engine
+from facesearch.vision.finder import Finder
+
+log = logging.getLogger(__name__)
+
+ENOUGH_PEOPLE = 100
+"""With fewer held out, a fine-tuned model is better off with the scores that it started with."""
+_CROWD_FACES = 36_000
+_FEWEST_FOUND = 8
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    crops: Pixels
+    people: Ints  # from 0
+
+    @classmethod
+    def find(cls, run: Run, portraits: Sequence[Portrait]) -> HeldOut:
+        """The subjects as the product sees them: through the draft's own detector."""
+        engine = Engine(run.draft, run.threads)
+        finder = Finder(engine, read_card(run.draft)["detection_threshold"])
+        crops, names = [], []
+        for portrait in portraits:
+            if len((found := finder.find(portrait.path)).faces):
+                crops.append(found.subject())
+                names.append(str(portrait.person))
+        if len({*names}) < _FEWEST_FOUND:
+            raise FaceSearchError(
+                f"the scores need {_FEWEST_FOUND} held-out people who look unlike one another and "
+                f"whose faces are found; there are {len({*names})}"
+            )
+        return cls(np.stack(crops), np.unique(names, return_inverse=True)[1])
+
+
+def finish(run: Run, roster: Roster, held: HeldOut, tuned: Model | None = None) -> None:
+    """Complete the draft, which holds the new extractor, and publish it.
+
+    `tuned` is a model whose features the new one's were kept near.
+    """
+    log.info("fitting the scores on %d held-out photos", len(held.people))
+    engine, rng = Engine(run.draft, run.threads), np.random.default_rng(run.seed)
+    versions = held.crops, np.stack([degrade(crop, rng) for crop in held.crops])
+    sample = Sample(np.stack([engine.features(version) for version in versions]), held.people)
+    if tuned and held.people.max() + 1 < ENOUGH_PEOPLE:
+        save_scoring(run.draft, tuned.projection, tuned.bayesian, adjust(tuned, sample))
+    else:
+        chosen = rng.permutation(
+            np.unique(roster.draw(rng, min(_CROWD_FACES, 4 * len(held.people))))
+        )
+        crops = np.stack(roster.read(chosen))
+        crops[::5] = [degrade(crop, rng) for crop in crops[::5]]
+        everyone = Everyone(
+            engine.features(crops), roster.people[chosen], roster.signatures[chosen]
+        )
+        projection, bayesian = fit_scores(sample, everyone)
+        calibration = calibrate(projection, bayesian, sample, everyone)
+        save_scoring(run.draft, projection, bayesian, calibration)
+    run.publish()

@@ -1,0 +1,76 @@
+"""A training's settings, its work folder, and the model folder that it leaves."""
+
+import hashlib
+import logging
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import torch
+
+from facesearch.errors import FaceSearchError
+from facesearch.model.folder import DEFAULT_MODEL, FILES, Model
+from facesearch.training.loop import Schedule
+
+log = logging.getLogger(__name__)
+
+_FEWEST_STEPS = 100
+
+
+@dataclass(frozen=True)
+class Run:
+    out: Path  # the model folder, which must be new or empty
+    work: Path  # caches and checkpoints
+    steps: int | None  # by default, as many as suit the recipe and the data
+    batch: int
+    threads: int
+    device: str = "cpu"
+    seed: int = 0
+    start: Path | None = None  # a model folder whose weights to go on from
+    pace: float = 1.0  # times the recipe's learning rate
+    compiled: bool = False
+    base: Path = DEFAULT_MODEL  # gives the network that is not trained, if `start` does not
+
+    @property
+    def draft(self) -> Path:
+        """Where the model is put together, so that `out` appears whole or not at all."""
+        return self.work / "draft"
+
+    def begin(self) -> None:
+        """The draft starts as a whole model, which gives it the network that is not trained."""
+        base = self.start or self.base
+        Model.load(base)
+        if self.out.exists() and any(self.out.iterdir()):
+            raise FaceSearchError(f"{self.out} is not empty; choose another --out")
+        if self.work.resolve().is_relative_to(self.out.resolve()):
+            raise FaceSearchError(f"the work folder cannot be inside {self.out}")
+        self.draft.mkdir(parents=True, exist_ok=True)
+        for name in FILES:
+            if (base / name).exists():
+                shutil.copyfile(base / name, self.draft / name)
+        cv2.setNumThreads(1)
+        torch.set_num_threads(self.threads)
+
+    def schedule(self, rate: float, samples: int) -> Schedule:
+        """`samples` is the recipe's usual number. This also seeds the weights made after it."""
+        torch.manual_seed(self.seed)
+        steps = self.steps or max(samples // self.batch, _FEWEST_STEPS)
+        return Schedule(steps, self.batch, rate * self.pace, self.seed, self.device, self.compiled)
+
+    def checkpoint(self, name: str, *settings: object) -> Path:
+        """A run goes on only from one with the same settings, though its steps may differ."""
+        start = [(self.start / file).read_bytes() for file in FILES[:2]] if self.start else []
+        described = repr((self.batch, self.seed, self.pace, settings)).encode()
+        key = hashlib.sha256(b"".join([described, *start]))
+        return self.work / f"{name}-{key.hexdigest()[:12]}.pt"
+
+    def publish(self) -> None:
+        self.out.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.out.parent) as beside:
+            whole = shutil.copytree(self.draft, Path(beside, "model"))
+            if self.out.exists():
+                self.out.rmdir()
+            whole.rename(self.out)
+        log.info("wrote %s; %s is needed only to train it further", self.out, self.work)

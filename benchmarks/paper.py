@@ -120,4 +120,4 @@ def paper(
     for label, values in (lines | {f"{len(groups)} groups of {group}, fused": fused}).items():
         curves.add(ROC, label, *roc(values, pairs.same))
     curves.draw(out / "paper.png", columns=2)
-    recipe.write_model(run, roster, held, trained, choices[-1])
+    recipe.write_model(run, roster, held, trained, groups[0])

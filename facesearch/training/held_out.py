@@ -22,7 +22,7 @@ from facesearch.vision.finder import Finder
 
 log = logging.getLogger(__name__)
 
-ENOUGH_PEOPLE = 100
+ENOUGH_PEOPLE = 500
 """With fewer held out, a fine-tuned model is better off with the scores that it started with."""
 _CROWD_FACES = 36_000
 _FEWEST_FOUND = 8
@@ -61,6 +61,7 @@ def finish(run: Run, roster: Roster, held: HeldOut, tuned: Model | None = None) 
     versions = held.crops, np.stack([degrade(crop, rng) for crop in held.crops])
     sample = Sample(np.stack([engine.features(version) for version in versions]), held.people)
     if tuned and held.people.max() + 1 < ENOUGH_PEOPLE:
+        log.info("keeping the starting model's PCA and Joint Bayesian, fitted on more people")
         save_scoring(run.draft, tuned.projection, tuned.bayesian, adjust(tuned, sample))
     else:
         chosen = rng.permutation(

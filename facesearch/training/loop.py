@@ -27,6 +27,7 @@ class Schedule:
     seed: int = 0
     device: str = "cpu"
     compiled: bool = False
+    own_statistics: bool = True  # False keeps batch norm's, for data too narrow to give them
 
     def factor(self, step: int) -> float:
         """Warm up for 4% of the run, and decay to zero over the last 70%."""
@@ -60,7 +61,8 @@ def fit(
     gives named terms to be summed. A loss that is a module is trained and saved too.
     """
     device = torch.device(schedule.device)
-    network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network.train(schedule.own_statistics)
     weights: list[Tensor] = []
     others: list[Tensor] = []
     for parameter in network.parameters():

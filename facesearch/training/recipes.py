@@ -1,14 +1,15 @@
 """The product's two trainings, from photos to a model folder. Each goes on where it stopped."""
 
+import copy
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from facesearch import datasets
 from facesearch.arrays import Floats, Pixels
@@ -17,6 +18,7 @@ from facesearch.evaluation.detection import precision_and_recall
 from facesearch.model.deepid2 import BLOCKS, DeepID2
 from facesearch.model.detector import Detector
 from facesearch.model.folder import Model, update_card
+from facesearch.model.maths import unit
 from facesearch.model.modules import load_module
 from facesearch.training import losses
 from facesearch.training.detector_data import SIDE, DetectorData
@@ -26,6 +28,8 @@ from facesearch.training.held_out import HeldOut, finish
 from facesearch.training.loop import fit
 from facesearch.training.roster import Roster, Sources
 from facesearch.training.run import Run
+from facesearch.training.scoring import choose, to_judge
+from facesearch.vision.align import view
 from facesearch.vision.cells import cells
 from facesearch.vision.engine import Engine
 
@@ -72,7 +76,7 @@ class _Way:
 
 
 TAUGHT = _Way(losses.Weights(10, 0.05, 0.3), rate=0.02, passes=30)
-TUNED = _Way(losses.Weights(3, 0.3, 1), rate=0.002, passes=12)
+TUNED = _Way(losses.Weights(1, 1, 0.3), rate=0.0005, passes=12)
 ALONE = _Way(losses.Weights(0, 1, 1), rate=0.02, passes=30)
 
 
@@ -97,10 +101,11 @@ def train_extractor(
         data.add_blends(blends, run.work / "crops", run.threads)
 
     schedule = run.schedule(way.rate, way.passes * roster.size)
+    schedule = replace(schedule, own_statistics=way is not TUNED)
     network = start.deepened(blocks or start.blocks) if start else DeepID2(blocks or BLOCKS)
     centres = torch.tensor(roster.centres).float()
     if way is TAUGHT and start:
-        _face_targets(network.eval(), *data.sample(np.random.default_rng(run.seed), 2048)[:2])
+        _face_targets(network, *data.sample(np.random.default_rng(run.seed), 2048)[:2])
     elif way is ALONE:
         centres = 0.05 * torch.randn_like(centres)
     held_as = nn.Buffer if way is TAUGHT else nn.Parameter
@@ -113,16 +118,41 @@ def train_extractor(
         checkpoint,
     )
 
-    rng = np.random.default_rng(run.seed)
+    rng, held = np.random.default_rng(run.seed), HeldOut.find(run, roster.held_out)
     tuned = Model.load(run.start) if run.start and way is TUNED else None
+    if start and tuned:
+        _temper(network, start.deepened(network.blocks), held)
     export(network, "extractor", [data.sample(rng, 32)[0] for _ in range(32)], run.draft)
-    finish(run, roster, HeldOut.find(run, roster.held_out), tuned)
+    finish(run, roster, held, tuned)
+
+
+@torch.no_grad()
+def _features(network: nn.Module, faces: Pixels) -> Tensor:
+    return torch.cat([network.eval()(part) for part in torch.from_numpy(faces).split(128)])
+
+
+def _temper(tuned: nn.Module, start: nn.Module, held: HeldOut) -> None:
+    """Move the weights back toward the start, if the held-out people are the better for it."""
+    before, after = start.state_dict(), copy.deepcopy(tuned.state_dict())
+    judged = to_judge(held.people)
+    faces, people = view(held.crops[judged]), held.people[judged]
+
+    def blended(share: float) -> nn.Module:
+        tuned.load_state_dict({k: v + share * (after[k] - v) for k, v in before.items()})
+        return tuned
+
+    def cosines(share: float) -> Floats:
+        features = unit(_features(blended(share), faces).numpy())
+        return features @ features.T
+
+    blended(share := choose((1, 0.5, 0), cosines, people))
+    log.info("keeping %d%% of the change, by how the held-out people fare", 100 * share)
 
 
 @torch.no_grad()
 def _face_targets(network: nn.Module, faces: Pixels, targets: Floats) -> None:
     """Turn a trained extractor's features toward the targets, whose axes depend on the data."""
-    features = torch.cat([network(part) for part in torch.from_numpy(faces).split(128)])
-    left, _, right = torch.linalg.svd(torch.from_numpy(targets).float().T @ features)
+    moments = torch.from_numpy(targets).float().T @ _features(network, faces)
+    left, _, right = torch.linalg.svd(moments)
     mix = network.get_parameter("mix.weight")
     mix.copy_(left @ right @ mix)

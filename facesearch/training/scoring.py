@@ -27,7 +27,7 @@ _MOST_JUDGED = 4000
 def fit_scores(held_out: Sample, everyone: Everyone) -> tuple[Projection, JointBayesian]:
     """Half of the held-out people fit Joint Bayesian, and the other half choose the settings."""
     fitted, judges = held_out.halves()
-    features, order = fitted.mixed(0.2), np.argsort(judges.people, kind="stable")[:_MOST_JUDGED]
+    features, order = fitted.mixed(0.2), to_judge(judges.people)
     judged, people = judges.mixed(0.1)[order], judges.people[order]
 
     seen = unit(np.concatenate([features, everyone.features]))
@@ -43,7 +43,7 @@ def fit_scores(held_out: Sample, everyone: Everyone) -> tuple[Projection, JointB
         signatures = pulled(pull).signatures(judged)
         return signatures @ signatures.T
 
-    pull = _choose(_PULLS, cosines, people)
+    pull = choose(_PULLS, cosines, people)
     projection = pulled(pull)
     signatures = projection.signatures(features).astype(np.float64)
     covariances = fit_covariances(signatures - signatures.mean(0), fitted.people)
@@ -52,12 +52,17 @@ def fit_scores(held_out: Sample, everyone: Everyone) -> tuple[Projection, JointB
     def shrunk(amounts: Sequence[float]) -> JointBayesian:
         return JointBayesian.from_covariances(mean, *map(shrink, covariances, amounts))
 
-    amounts = _choose(_SHRINKS, lambda a: shrunk(a).scores(faces, faces), people)
+    amounts = choose(_SHRINKS, lambda a: shrunk(a).scores(faces, faces), people)
     log.info("chose a pull of %s, and shrinkage of %s and %s", pull, *amounts)
     return projection, shrunk(amounts)
 
 
-def _choose(choices: Sequence[Choice], scores: Callable[[Choice], Floats], people: Ints) -> Choice:
+def to_judge(people: Ints) -> Ints:
+    """The positions of as many people's faces as can all be compared."""
+    return np.argsort(people, kind="stable")[:_MOST_JUDGED]
+
+
+def choose(choices: Sequence[Choice], scores: Callable[[Choice], Floats], people: Ints) -> Choice:
     """The first choice, unless the best one beats it by more than chance would."""
     merits = np.array([merit(scores(choice), people) for choice in choices])
     best = int(merits.mean(1).argmax())

@@ -9,6 +9,7 @@ from benchmarks import (
     paper,
     people,
     search,
+    signature,
     speed,
     upkeep,
     writer,
@@ -17,6 +18,7 @@ from benchmarks import (
 app = Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
 for benchmark in (
     speed.speed,
+    signature.signature,
     upkeep.upkeep,
     commands.commands,
     writer.writer,

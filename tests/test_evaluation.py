@@ -16,7 +16,7 @@ from facesearch.training.calibration import Everyone, Sample
 from facesearch.training.scoring import fit_scores, merit
 from tests.helpers import copy_people
 
-CSV = "a,b,same\n" + "x/1.jpg,x/2.jpg,yes\nx/1.jpg,y z.jpg,no\n" * 10
+CSV = "a,b,same\n" + "x/1.jpg,x/2.jpg,yes\nx/1.jpg,é z.jpg,no\n" * 10
 
 
 def test_pair_accuracy_takes_thresholds_from_other_folds_and_counts_no_face_as_a_miss():
@@ -75,7 +75,7 @@ def test_joint_bayesian_is_never_worse_than_cosine_and_learns_a_nuisance(nuisanc
 @pytest.fixture
 def listed(folder):
     (folder / "x").mkdir()
-    for name in ("x/1.jpg", "x/2.jpg", "y z.jpg"):
+    for name in ("x/1.jpg", "x/2.jpg", "é z.jpg"):
         (folder / name).touch()
     return folder / "pairs.csv"
 
@@ -87,13 +87,16 @@ def listed(folder):
         CSV.partition("\n")[2].replace("yes", "1").replace("no", "0"),
         "\ufeffMy pairs, checked\n\n" + CSV.replace(",", ";").replace("\n", ";\r\n;;\r\n"),
         CSV.replace(",", "\t").replace("yes", "TRUE").replace("/", "\\"),
-        CSV.replace(",", ", ").replace("y z.jpg", '"y z.jpg"').strip(),
+        CSV.replace("é", "e\u0301"),
+        "1,x/1.jpg,x/2.jpg\n0,x/1.jpg,é z.jpg\n" * 10,
+        CSV.replace("x/1", "7,x/1"),
+        CSV.replace(",", ", ").replace("é z.jpg", '"é z.jpg"').strip(),
     ],
 )
 def test_a_csv_of_pairs_is_read_however_it_was_saved(listed, text):
     listed.write_bytes(text.encode())
     paths, pairs = read_pairs(listed)
-    assert [path.name for path in paths] == ["1.jpg", "2.jpg", "y z.jpg"]
+    assert [path.name for path in paths] == ["1.jpg", "2.jpg", "é z.jpg"]
     assert (pairs.ends.T.tolist(), pairs.same.tolist()) == ([[0, 1], [0, 2]] * 10, [1, 0] * 10)
 
 
@@ -106,7 +109,7 @@ def test_a_csv_of_pairs_is_read_however_it_was_saved(listed, text):
     ],
 )
 def test_a_wrong_list_of_pairs_names_the_cause(listed, text, cause):
-    listed.write_text(text)
+    listed.write_bytes(text.encode())
     with pytest.raises(FaceSearchError, match=cause):
         read_pairs(listed)
 

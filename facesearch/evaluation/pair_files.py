@@ -2,6 +2,7 @@
 
 import csv
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -48,13 +49,23 @@ def _csv_rows(file: Path, folder: Path) -> list[tuple[Path, Path, bool]]:
     rows: list[tuple[Path, Path, bool]] = []
     for line, row in enumerate(table, 1):
         cells = [cell.strip() for cell in row if cell.strip()]
-        if not cells or not (rows or any(Path(c).suffix.lower() in PHOTO_SUFFIXES for c in cells)):
+        photos = [n for n, cell in enumerate(cells) if Path(cell).suffix.lower() in PHOTO_SUFFIXES]
+        if not (photos or (rows and cells)):
             continue
-        if len(cells) < 3 or cells[2].lower() not in _WORDS:
+        answer = ""
+        if len(photos) == 2 and len(cells) > 2:  # after the photos, or else before them
+            answer = (cells[photos[1] + 1 :] or cells[photos[0] - 1 :])[0].lower()
+        if answer not in _WORDS:
             raise FaceSearchError(f"{file}, line {line}: give two photos, and then yes or no")
-        a, b = (folder / cell.replace("\\", "/") for cell in cells[:2])
-        for path in (a, b):
-            if not path.is_file():
-                raise FaceSearchError(f"{file}, line {line}: there is no {path}")
-        rows.append((a, b, _WORDS[cells[2].lower()]))
+        a, b = (_photo(folder, cells[n], f"{file}, line {line}") for n in photos)
+        rows.append((a, b, _WORDS[answer]))
     return rows
+
+
+def _photo(folder: Path, name: str, place: str) -> Path:
+    """The list may be from another system, which writes slashes and accents its own way."""
+    name = name.replace("\\", "/")
+    for spelling in (name, normalize("NFC", name), normalize("NFD", name)):
+        if (folder / spelling).is_file():
+            return folder / spelling
+    raise FaceSearchError(f"{place}: there is no {folder / name}")

@@ -21,13 +21,12 @@ from facesearch.vision.runtime import choose_device, cores
 DETECTOR: list[tuple[int, float, int, dict[str, Any]]] = [
     (20_000, 1.0, 0, {}),
     (22_000, 0.6, 1, {}),
-    (50_000, 0.4, 2, {"practise": True}),
 ]
 # The seed stays, since it chooses who is held out.
 EXTRACTOR: list[tuple[int, float, int, dict[str, Any]]] = [
     (13_000, 1.0, 0, {"blocks": (2, 3)}),
     (20_000, 0.6, 0, {"blends": 245_760}),
-    (25_000, 0.4, 0, {"blends": 491_520, "blocks": (4, 4)}),
+    (17_500, 0.4, 0, {"blends": 491_520, "blocks": (4, 4)}),
 ]
 
 

@@ -169,9 +169,6 @@ def train_detector(
     labeller: Labeller = None,
     start_from: Start = None,
     from_scratch: Scratch = False,
-    practise: Annotated[
-        bool, Option("--practise", help="Dwell on the starting detector's mistakes.")
-    ] = False,
     seed: Seed = 0,
     steps: Steps = None,
     batch: Batch = 32,
@@ -188,4 +185,4 @@ def train_detector(
     run = _run(out, work, start_from, from_scratch, threads, device, **settings)
     from facesearch.training import recipes
 
-    recipes.train_detector(run, wider, scenes, portraits, labeller, practise)
+    recipes.train_detector(run, wider, scenes, portraits, labeller)

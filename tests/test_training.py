@@ -15,12 +15,10 @@ from facesearch.training import loop, losses, rounding
 from facesearch.training.crops import prepare_crops
 from facesearch.training.detector_data import SIDE, cell_targets
 from facesearch.training.extractor_data import ExtractorData
-from facesearch.training.mistakes import mistakes
 from facesearch.training.run import Run
 from facesearch.training.teachers import OwnTeacher
 from facesearch.vision.boxes import Detections
 from facesearch.vision.cells import cells
-from facesearch.vision.engine import Engine
 from tests.helpers import tree
 
 
@@ -106,16 +104,6 @@ def test_a_deepened_network_starts_as_the_same_function():
     assert torch.allclose(network.deepened((2, 3)).eval()(faces), network(faces), atol=1e-6)
 
 
-def test_mistakes_are_the_faces_missed_and_the_things_found(hopper):
-    engine, pixels = Engine(DEFAULT_MODEL), np.asarray(hopper)
-    wrong = Detections(np.array([[0.0, 0, 60, 60]]), np.zeros((1, 5, 2)), np.ones(1))
-    missed, alarms = mistakes(engine, pixels, wrong)
-    assert missed[:, :4].tolist() == [[0, 0, 60, 60]] and alarms[0, 4] > 0.8
-    right = Detections(alarms[:1, :4], wrong.landmarks, wrong.scores)
-    missed, alarms = mistakes(engine, pixels, right)
-    assert len(missed) == 0 and (alarms[:, 4] < 0.6).all()
-
-
 def test_a_trained_detector_is_exported_and_evaluated(run, two, tmp_path, hopper):
     wider, scenes, out = tmp_path / "wider", tmp_path / "scenes", tmp_path / "model"
     wider.mkdir()
@@ -135,7 +123,7 @@ def test_a_trained_detector_is_exported_and_evaluated(run, two, tmp_path, hopper
     assert (shipped[0]["average precision"], shipped[1]["false faces in 100"]) == (1, 0)
     command[2] = tmp_path / "further"
     assert run(*command, "--start-from", two).refused("not a whole model")
-    assert run(*command, "--practise", "--steps", 1, "--batch", 8).status == 0
+    assert run(*command, "--steps", 1, "--batch", 8).status == 0
     assert run.json("evaluate", *sets, "--model", command[2])[0]["average precision"] > 0.5
     assert run("evaluate").refused("test set")
     assert run("evaluate", "--lfw", two).refused("pairs.txt")

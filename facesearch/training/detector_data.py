@@ -15,19 +15,16 @@ from facesearch.arrays import Floats, Pixels
 from facesearch.datasets import Scene, list_photos, read_personless, read_wider
 from facesearch.errors import FaceSearchError
 from facesearch.training.augment import blur, placement, recolour
-from facesearch.training.mistakes import Places, mistakes
 from facesearch.training.teachers import Labeller
 from facesearch.vision.align import transform, warp, zoom_of
 from facesearch.vision.boxes import Detections, overlaps, sizes
 from facesearch.vision.cells import LARGEST_FACE, STRIDES, cells
 from facesearch.vision.decode import read_photo
-from facesearch.vision.engine import Engine
 
 log = logging.getLogger(__name__)
 
 SIDE = 192
 PORTRAITS_PER_FOLDER = 5000
-HARD_SHARE = 0.33
 _SIZES_BY_STRIDE = dict(zip(STRIDES, [(11, 44), (32, 100), (72, 1.3 * LARGEST_FACE)], strict=True))
 _CELLS = cells(SIDE, SIDE)
 _SMALLEST, _LARGEST = np.array([_SIZES_BY_STRIDE[int(s)] for s in _CELLS.strides]).T[:, :, None]
@@ -111,18 +108,6 @@ class DetectorData:
         ):
             if not found:
                 raise FaceSearchError(lack)
-        self._hard: list[tuple[list[Example], Places]] = []
-
-    def practise(self, engine: Engine) -> None:
-        """From now on, a share of the crops are of places where `engine` is wrong."""
-        missed, alarms = zip(
-            *(mistakes(engine, e.pixels, e.faces) for e in self.crowds), strict=True
-        )
-        things = [mistakes(engine, e.pixels, e.faces)[1] for e in self.personless]
-        faces = (self.crowds, Places(missed))
-        kinds = [*[faces] * 4, (self.crowds, Places(alarms)), (self.personless, Places(things))]
-        log.info("%d faint faces, %d and %d false alarms", *(len(p) for _, p in kinds[3:]))
-        self._hard = [(examples, places) for examples, places in kinds if len(places)]
 
     def sample(self, rng: np.random.Generator, batch: int) -> tuple[Pixels, Floats, Floats]:
         """Crops, and each cell's class (1, 0, or −1 to ignore) and 14 coordinates."""
@@ -135,13 +120,7 @@ class DetectorData:
             return examples[rng.integers(len(examples))]
 
         kind = rng.random()
-        if self._hard and rng.random() < HARD_SHARE:
-            examples, places = self._hard[rng.integers(len(self._hard))]
-            photo, box = places.draw(rng)
-            size = sizes(box[None])[0] * np.exp(rng.uniform(-0.4, 0.5))
-            size = size if size < LARGEST_FACE else _any_size(rng)
-            example = _place(examples[photo], *_around(box, size, rng), rng.normal(0, 7))
-        elif kind < 0.55:
+        if kind < 0.55:
             example = _crop(pick(self.crowds), rng, on_face=rng.random() < 0.85)
         elif kind < 0.78:
             example = _crop(pick(self.portraits), rng, on_face=True)
@@ -167,31 +146,16 @@ def _crop(example: Example, rng: np.random.Generator, on_face: bool) -> Example:
     weights = faces.scores * (face_sizes > 8) * np.sqrt(face_sizes)
     if on_face and weights.any():
         chosen = rng.choice(len(faces), p=weights / weights.sum())
-        source, target, zoom = _around(faces.boxes[chosen], _any_size(rng), rng)
+        size = np.exp(rng.uniform(np.log(18), np.log(LARGEST_FACE)))
+        zoom = min(size / face_sizes[chosen], 3.0)
+        source = faces.boxes[chosen].reshape(2, 2).mean(0)
+        margin = 0.25 * zoom * face_sizes[chosen]
+        target = rng.uniform(margin, SIDE - margin, 2)
     else:
         zoom = np.exp(rng.uniform(np.log(0.3), np.log(1.6)))
         source = rng.uniform(0.15, 0.85, 2) * example.pixels.shape[1::-1]
         target = np.full(2, SIDE / 2)
     degrees = rng.uniform(-55, 55) if rng.random() < 0.2 else rng.normal(0, 5)
-    return _place(example, source, target, zoom, degrees)
-
-
-def _any_size(rng: np.random.Generator) -> float:
-    return np.exp(rng.uniform(np.log(18), np.log(LARGEST_FACE)))
-
-
-def _around(box: Floats, size: float, rng: np.random.Generator) -> tuple[Floats, Floats, float]:
-    """The source, target and zoom that put a box anywhere in a crop, at about `size`."""
-    (own,) = sizes(box[None])
-    zoom = min(size / own, 3.0)
-    margin = 0.25 * zoom * own
-    return box.reshape(2, 2).mean(0), rng.uniform(margin, SIDE - margin, 2), zoom
-
-
-def _place(
-    example: Example, source: Floats, target: Floats, zoom: float, degrees: float
-) -> Example:
-    faces = example.faces
     matrix = placement(complex(*source), complex(*target), zoom, degrees)
 
     # A tilted face's box is that of the ellipse inside its upright box.
@@ -199,7 +163,7 @@ def _place(
     radii = np.sqrt(((faces.boxes[:, 2:] - faces.boxes[:, :2]) / 2) ** 2 @ matrix[:, :2].T ** 2)
     boxes = np.hstack([centres - radii, centres + radii])
     inside = ((centres > 0) & (centres < SIDE)).all(1)
-    sharp = sizes(faces.boxes) * min(zoom_of(matrix), 1.5) > 11
+    sharp = face_sizes * min(zoom_of(matrix), 1.5) > 11
     moved = Detections(boxes, transform(faces.landmarks, matrix), faces.scores * inside * sharp)
     visible = np.flatnonzero(((boxes[:, :2] < SIDE) & (boxes[:, 2:] > 0)).all(1))
     return Example(warp(example.pixels, matrix, SIDE), moved[visible])

@@ -40,23 +40,13 @@ _DETECTOR_CROPS = 640_000
 
 
 def train_detector(
-    run: Run,
-    wider: Path,
-    scenes: Path,
-    portraits: Sequence[Path],
-    labeller: Path | None,
-    practise: bool = False,
+    run: Run, wider: Path, scenes: Path, portraits: Sequence[Path], labeller: Path | None
 ) -> None:
-    """With `practise`, a third of the crops are of the starting detector's mistakes."""
-    if practise and not run.start:
-        raise FaceSearchError("--practise needs a detector's mistakes; leave out --from-scratch")
     run.begin()
     schedule = run.schedule(0.012, _DETECTOR_CROPS)
     network = load_module(run.start, "detector") if run.start else Detector()
     data = DetectorData(wider, portraits, scenes, labeller, run.work / "labels")
-    if practise and run.start:
-        data.practise(Engine(run.start, run.threads))
-    checkpoint = run.checkpoint("detector", wider, scenes, portraits, labeller, practise)
+    checkpoint = run.checkpoint("detector", wider, scenes, portraits, labeller)
     fit(network, data.sample, partial(losses.detection, cells(SIDE, SIDE)), schedule, checkpoint)
 
     rng = np.random.default_rng(run.seed)

@@ -75,11 +75,11 @@ def test_each_signal_costs_what_its_equation_says(kind, costs):
 def test_the_margin_follows_the_best_threshold_of_the_latest_pairs(monkeypatch):
     monkeypatch.setattr(signals, "MARGIN_EVERY", 4)
     loss, margins = JointLoss(Signals(), 2), []
-    for near, far in ((1, 3), (1, 5), (10, 30), (10, 20)):
+    for near, far in ((2, 4), (2, 5), (10, 30), (10, 20), (0, 1), (0, 1)):
         distances = torch.tensor([[near], [far]]).float()
         loss.verification(distances, torch.zeros(2, 1), torch.tensor([True, False]))
         margins.append(loss.margin.item())
-    assert margins == [2, 2, 2, 15]
+    assert margins == [3, 3, 3, 15, 15, 2]
 
 
 def test_lambda_runs_from_identification_alone_to_verification_alone():

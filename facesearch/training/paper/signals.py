@@ -14,6 +14,8 @@ from facesearch.training.loop import half_precision
 MARGIN_EVERY = 8192  # pairs
 # The softmax sees features centred and enlarged. It can express no more, but learns far sooner.
 _GAIN = 3
+# With little identification, the features and the margin would shrink each other to nothing.
+_LEAST_MARGIN = 2
 
 
 @dataclass(frozen=True)
@@ -77,4 +79,4 @@ class JointLoss(nn.Module):
         self.seen.fill_(after)
         if not before or before // MARGIN_EVERY < after // MARGIN_EVERY:
             apart, one = self.recent[-after:].T.cpu().numpy()
-            self.margin.fill_(-best_threshold(-apart, one > 0))
+            self.margin.fill_(max(-best_threshold(-apart, one > 0), _LEAST_MARGIN))

@@ -84,6 +84,7 @@ class ConvNet(nn.Module):
         third = self.third(x.permute(0, 2, 3, 1)).amax(3).relu()
         fourth = self.fourth(third).relu()
         both = torch.cat([third.flatten(1), fourth.flatten(1)], 1)
+        both = both.reshape(-1, self.deepid.in_features)  # ONNX's export must know the width
         return self.deepid(self.standardise(both)).relu()
 
 

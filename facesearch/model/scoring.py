@@ -15,11 +15,12 @@ MOST_POOLED = 4
 """More photos of a person than this count as this many, since they are never independent."""
 TWIN_COSINE = 0.94
 """Signatures this close are of one face in two copies of a photo, however ordinary it is."""
-_NEIGHBOURS = 16
+_NEIGHBOURS = 4
 _SHARPNESS = 16
+_ALL_TYPE, _FADE = 0.55, 0.2
 _MOST_EXPECTED = 10
 # The faces that someone compares tend to be of one age and kind, and so more alike than strangers.
-_LEAST_ODDS = 10
+_LEAST_ODDS = 20
 _FEWEST_CANDIDATES = 300
 
 
@@ -28,7 +29,8 @@ class Projection:
     """PCA from the extractor's features to unit signatures.
 
     Each is then moved away from the common types of face that it resembles, which leaves more
-    of what tells two people of one type apart.
+    of what tells two people of one type apart. A face that is little but its type, as a baby's
+    is, stays, so that its crowding still shows.
     """
 
     centre: Floats  # (width,)
@@ -40,17 +42,18 @@ class Projection:
         reduced = unit((unit(features) - self.centre) @ self.components)
         likeness = np.exp(_SHARPNESS * (reduced @ self.types.T))
         typical = likeness @ self.types / likeness.sum(-1, keepdims=True)
-        return unit(reduced - self.pull * typical)
+        apart = np.clip((_ALL_TYPE - np.vecdot(reduced, typical)) / _FADE, 0, 1)
+        return unit(reduced - self.pull * apart[..., None] * typical)
 
 
 def crowding(signatures: Floats, crowd: Floats) -> Floats:
-    """How much each signature resembles strangers: the cube of its mean cosine to its nearest in
-    `crowd`, which is small for ordinary faces.
+    """How much each signature resembles strangers: the fifth power of its mean cosine to its
+    nearest in `crowd`, which is small for ordinary faces.
 
     Blurs, profiles and babies look alike to the network, so they score high against one another.
     """
     nearest = min(_NEIGHBOURS, len(crowd))
-    return np.partition(signatures @ crowd.T, -nearest)[:, -nearest:].mean(1) ** 3
+    return np.partition(signatures @ crowd.T, -nearest)[:, -nearest:].mean(1) ** 5
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ class Calibration:
 
 
 def probability(evidence: Floats, candidates: float) -> Floats:
-    """That a face is the query's person, at prior odds of one to `candidates`, or to ten."""
+    """That a face is the query's person, at prior odds of one to `candidates`, or to twenty."""
     return np.exp(
         -np.logaddexp(0, np.log(max(candidates, _LEAST_ODDS)) - evidence.astype(np.float64))
     )

@@ -67,7 +67,7 @@ def calibrate(
     projection: Projection, bayesian: JointBayesian, held_out: Sample, everyone: Everyone
 ) -> Calibration:
     """On the half of the people who did not fit Joint Bayesian."""
-    calibrated, crowd = held_out.halves()[1], everyone.centres(projection)
+    calibrated, crowd = held_out.halves()[1], projection.types
     scorer, third = _Scorer(bayesian, crowd), len(everyone.people) // 3
     strangers = scorer.strangers(projection.signatures(everyone.features[:third]), everyone)
 

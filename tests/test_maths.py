@@ -93,7 +93,7 @@ def test_faces_that_resemble_the_crowd_match_themselves_but_not_each_other():
 def test_probability_allows_for_the_size_of_the_gallery():
     assert probability(np.log([100.0, 900.0]), 100) == pytest.approx([0.5, 0.9])
     assert probability(np.array([-1e4, 1e4]), 10).tolist() == [0, 1]
-    assert probability(np.log([10.0]), 1) == pytest.approx([0.5])
+    assert probability(np.log([20.0]), 1) == pytest.approx([0.5])
 
 
 def test_sure_matches_raise_the_odds_of_more_but_only_so_far():

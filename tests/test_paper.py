@@ -89,10 +89,9 @@ def test_lambda_runs_from_identification_alone_to_verification_alone():
     assert [[*t] for t in terms[::2]] == [["identification"], ["verification"]]
     assert terms[1]["verification"] == pytest.approx(0.05 * terms[2]["verification"])
     few = JointLoss(Signals(weight=0, identities=2), 4)
-    (gradient,) = torch.autograd.grad(
-        few(features.requires_grad_(), 0, people)["identification"], features
-    )
-    assert gradient.any(1).tolist() == (people < 2).tolist()
+    torch.nn.init.zeros_(few.softmax.bias)
+    guesses = 2 * (4 / 8) * math.log(2)  # two faces a pair, half of them known, of two people
+    assert few(features, 0, people)["identification"].item() == pytest.approx(guesses)
 
 
 def test_a_backward_step_undoes_a_greedy_mistake():

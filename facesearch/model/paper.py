@@ -51,6 +51,16 @@ class LocalConv(nn.Module):
         return outputs.view(rows, columns, -1, tile * tile, len(self.bias) // tiles).movedim(2, 0)
 
 
+class _Standardise(nn.BatchNorm1d):
+    """ONNX's export cannot take a batch norm that has no weights, so it gets the arithmetic."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if self.training:
+            return super().forward(x)
+        assert self.running_mean is not None and self.running_var is not None
+        return (x - self.running_mean) * (self.running_var + self.eps).rsqrt()
+
+
 class ConvNet(nn.Module):
     """Takes aligned faces, uint8 (n, 80, 80, 3), to the (n, 160) DeepID2 layer of one patch.
 
@@ -67,7 +77,7 @@ class ConvNet(nn.Module):
         self.fourth = LocalConv([self.third.rows, self.third.columns, 60], 80, kernel=2, tile=1)
         inputs = len(self.third.bias) + len(self.fourth.bias)
         # Keeps units from dying in training. After it, this is only part of the linear layer.
-        self.standardise = nn.BatchNorm1d(inputs, eps=0.01, affine=False)
+        self.standardise = _Standardise(inputs, eps=0.01, affine=False)
         self.deepid = nn.Linear(inputs, PATCH_WIDTH)
         for layer in (self.first, self.second):
             nn.init.kaiming_normal_(layer.weight)
@@ -84,7 +94,6 @@ class ConvNet(nn.Module):
         third = self.third(x.permute(0, 2, 3, 1)).amax(3).relu()
         fourth = self.fourth(third).relu()
         both = torch.cat([third.flatten(1), fourth.flatten(1)], 1)
-        both = both.reshape(-1, self.deepid.in_features)  # ONNX's export must know the width
         return self.deepid(self.standardise(both)).relu()
 
 

@@ -5,6 +5,7 @@ Each round goes on from the one before. Run it again after a stop, and it goes o
 
 import logging
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -47,10 +48,8 @@ def rebuild(data: Path, out: Path, share: float = 1.0, device: str = "auto") -> 
         for number, (steps, pace, seed, settings) in enumerate(rounds):
             folder = work / f"{train.__name__}-{number}"
             if not (folder / "model.json").exists():
-                steps, start = max(round(steps * share), 1), previous if number else None
-                run = Run(
-                    folder, work, steps, batch, cores(), device, seed, start, pace, base=previous
-                )
+                run = Run(folder, work, max(round(steps * share), 1), batch, cores(), device, seed)
+                run = replace(run, pace=pace, base=previous, from_scratch=not number)
                 train(run, *sources, **settings)
             previous = folder
     shutil.copytree(folder, out)

@@ -5,8 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.timing import show
-from facesearch.datasets import find
-from facesearch.evaluation.pair_files import read_pairs
+from facesearch.evaluation.pair_files import read_lfw
 from facesearch.evaluation.pairs import pair_accuracy
 from facesearch.model.folder import DEFAULT_MODEL, Model
 from facesearch.vision.analyser import Analyser
@@ -20,13 +19,13 @@ def agreement(lfw: Path, device: str = "cpu") -> None:
     from facesearch.vision.card import CardEngine
 
     model = Model.load(DEFAULT_MODEL)
-    paths, pairs = read_pairs(find(lfw, "pairs.txt")[0], lfw)
+    paths, pairs = read_lfw(lfw)
     int8 = Analyser(model, Engine(DEFAULT_MODEL, cores()))
     for name, analyser in (
         ("int8", int8),
         ("torch", Analyser(model, CardEngine(DEFAULT_MODEL, device))),
     ):
-        subjects = np.stack([analyser.finder.find(path).subject() for path in paths])
+        subjects = np.stack([analyser.finder.find(path).subject()[0] for path in paths])
         blocks = np.array_split(subjects, len(subjects) // 64 + 1)
         signatures = np.concatenate([analyser.signatures(block) for block in blocks])
         scores = pairs.scores(model.bayesian.pair_scores, signatures)

@@ -12,7 +12,7 @@ from benchmarks.timing import show
 from facesearch import datasets
 from facesearch.arrays import Floats
 from facesearch.evaluation.curves import ROC, Curves, Panel
-from facesearch.evaluation.pair_files import read_pairs
+from facesearch.evaluation.pair_files import read_lfw
 from facesearch.evaluation.pairs import pair_accuracy, roc
 from facesearch.vision.runtime import choose_device
 
@@ -56,7 +56,7 @@ def paper(
     roster = Roster.gather(run, Sources(celeba, (), [lfw], teacher, labeller))
     roster.drop_unnamed()
     held = HeldOut.find(run, roster.held_out)
-    paths, pairs = read_pairs(datasets.find(lfw, "pairs.txt")[0], lfw)
+    paths, pairs = read_lfw(lfw)
     tested = HeldOut.find(run, [datasets.Portrait(path, path.stem) for path in paths]).crops
     assert len(tested) == len(paths), "a face of LFW was missed"
 
@@ -79,7 +79,7 @@ def paper(
             "Joint Bayesian": accuracy(
                 Verifier.fit(own[:, 0], held.people).scores(lfw_faces, pairs)
             ),
-            "held out": 100 * pair_accuracy(selector.scores([0]), selector.pairs.same)[0],
+            "held out": 100 * pair_accuracy(selector.alone[0], selector.pairs.same)[0],
         }
         show(str(signals), **figures)
         return figures

@@ -14,7 +14,7 @@ from benchmarks.synthetic import fill, signatures
 from benchmarks.timing import FACESEARCH, measure, show
 from facesearch import Gallery
 from facesearch.arrays import Floats, Ints
-from facesearch.datasets import list_people
+from facesearch.datasets import list_people, number_people
 from facesearch.model.folder import Model
 from facesearch.results import SamePerson
 from indexer import catalogue, schema
@@ -37,7 +37,7 @@ def bcubed(people: Sequence[Hashable] | Ints, groups: Sequence[int] | Ints) -> d
 def people(lfw: Path) -> None:
     """Group all of LFW, pool three photos, and find people who are split over two folders."""
     portraits = list_people(lfw.resolve())
-    names = np.unique([str(p.person) for p in portraits], return_inverse=True)[1]
+    names = number_people(portraits)
     with tempfile.TemporaryDirectory() as scratch, Gallery(Path(scratch, "all")) as gallery:
         gallery.index(lfw)
         subjects = _subjects(gallery)

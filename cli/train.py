@@ -81,7 +81,7 @@ def _run(
         work or Path(f"{out.resolve()}.work"),
         threads=threads or cores(),
         device=choose_device(device),
-        start=None if scratch else model_folder(start or "default"),
+        from_scratch=scratch,
         base=model_folder(start or "default"),
         **settings,
     )

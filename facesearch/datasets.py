@@ -1,7 +1,7 @@
 """Readers for folders of people and for the public data sets' label files."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from facesearch.arrays import Floats, Mask
+from facesearch.arrays import Floats, Ints, Mask
 from facesearch.errors import FaceSearchError
 from facesearch.vision.formats import PHOTO_SUFFIXES
 
@@ -41,6 +41,11 @@ def list_people(folder: Path) -> list[Portrait]:
         return [Portrait(path, people[name]) for name, path in sorted(first.items())]
     parts = [path.relative_to(folder).parts for path in photos]
     return [Portrait(path, p[0]) for path, p in zip(photos, parts, strict=True) if len(p) > 1]
+
+
+def number_people(portraits: Sequence[Portrait]) -> Ints:
+    """Each portrait's person, counted from 0 in the order of their names."""
+    return np.unique([str(p.person) for p in portraits], return_inverse=True)[1]
 
 
 @dataclass(frozen=True)

@@ -162,13 +162,13 @@ def other_model(tmp_path):
     """A model whose signatures mean nothing to the default's: their order is reversed."""
     shutil.copytree(DEFAULT_MODEL, folder := tmp_path / "model")
     model = Model.load(folder)
-    bayesian, calibration = model.bayesian, model.calibration
+    bayesian = model.bayesian
     centre, components, types, pull = vars(model.projection).values()
     save_scoring(
         folder,
         Projection(centre, components[:, ::-1], types[:, ::-1], pull),
         type(bayesian)(bayesian.mean[::-1], bayesian.axes[::-1], bayesian.psi),
-        type(calibration)(calibration.crowd[:, ::-1], calibration.weights),
+        model.calibration,
     )
     return folder
 

@@ -83,7 +83,7 @@ def test_sets_that_grow_score_as_pooled_queries_do(seed):
 
 def test_faces_that_resemble_the_crowd_match_themselves_but_not_each_other():
     model, rng = Model.load(DEFAULT_MODEL), np.random.default_rng(0)
-    crowd = model.calibration.crowd
+    crowd = model.projection.types
     ordinary = unit(crowd[model.crowding(crowd).argmax()] + 0.5 * unit(rng.normal(size=(2, 180))))
     rare = unit(unit(rng.normal(size=180)) + 0.5 * unit(rng.normal(size=(2, 180))))
     chances = [probability(model.compare(pair[:1], pair)[1], 1000) for pair in (ordinary, rare)]

@@ -10,6 +10,7 @@ from PIL import Image
 from skimage import data
 
 from facesearch.model.deepid2 import DeepID2
+from facesearch.model.detector import Detector
 from facesearch.model.folder import DEFAULT_MODEL, Model
 from facesearch.training import loop, losses, rounding
 from facesearch.training.crops import prepare_crops
@@ -85,7 +86,7 @@ def test_training_refuses_too_few_people_and_overwrites_nothing(run, two, tinted
 def test_a_checkpoint_serves_only_its_own_settings(tmp_path):
     run = Run(tmp_path / "out", tmp_path, 10, 8, 1)
     assert replace(run, steps=20, threads=2).checkpoint("a", 1) == run.checkpoint("a", 1)
-    others = [replace(run, seed=1), replace(run, pace=0.5), replace(run, start=DEFAULT_MODEL), run]
+    others = [replace(run, seed=1), replace(run, pace=0.5), replace(run, from_scratch=False), run]
     assert len({other.checkpoint("a", 1) for other in others} | {run.checkpoint("a", 2)}) == 5
 
 
@@ -99,8 +100,9 @@ def test_a_changed_photo_is_cropped_again(tmp_path, two, collins):
     assert likeness[0] < 0.4 and likeness[1] > 0.9
 
 
-def test_a_deepened_network_starts_as_the_same_function():
-    network, faces = DeepID2((1, 1)).eval(), torch.randint(256, (2, 80, 80, 3), dtype=torch.uint8)
+@pytest.mark.parametrize(("kind", "side"), [(DeepID2, 80), (Detector, 64)])
+def test_a_deepened_network_starts_as_the_same_function(kind, side):
+    network, faces = kind((1, 1)).eval(), torch.randint(256, (2, side, side, 3), dtype=torch.uint8)
     assert torch.allclose(network.deepened((2, 3)).eval()(faces), network(faces), atol=1e-6)
 
 

@@ -8,12 +8,11 @@ import numpy as np
 
 from facesearch import datasets
 from facesearch.errors import FaceSearchError
-from facesearch.evaluation.pairs import Pairs
+from facesearch.evaluation.pairs import FEWEST_PAIRS, Pairs
 from facesearch.vision.formats import PHOTO_SUFFIXES
 
 _WORDS = dict.fromkeys(("1", "1.0", "yes", "y", "true", "same"), True)
 _WORDS |= dict.fromkeys(("0", "0.0", "no", "n", "false", "different"), False)
-_FEWEST = 10  # of each kind, for ten folds
 
 
 def read_pairs(file: Path, photos: Path | None = None) -> tuple[list[Path], Pairs]:
@@ -21,14 +20,18 @@ def read_pairs(file: Path, photos: Path | None = None) -> tuple[list[Path], Pair
     read = _csv_rows if file.suffix.lower() in (".csv", ".tsv") else _lfw_rows
     rows = read(file, photos or file.parent)
     same = np.array([row[2] for row in rows], bool)
-    if min(same.sum(), (~same).sum()) < _FEWEST:
+    if min(same.sum(), (~same).sum()) < FEWEST_PAIRS:
         raise FaceSearchError(
-            f"{file} needs {_FEWEST} pairs of one person and {_FEWEST} of two; "
+            f"{file} needs {FEWEST_PAIRS} pairs of one person and {FEWEST_PAIRS} of two; "
             f"it has {same.sum()} and {(~same).sum()}"
         )
     paths = sorted({path for row in rows for path in row[:2]})
     numbers = {path: number for number, path in enumerate(paths)}
     return paths, Pairs(np.array([[numbers[a], numbers[b]] for a, b, _ in rows]).T, same)
+
+
+def read_lfw(folder: Path) -> tuple[list[Path], Pairs]:
+    return read_pairs(datasets.find(folder, "pairs.txt")[0], folder)
 
 
 def _lfw_rows(file: Path, folder: Path) -> list[tuple[Path, Path, bool]]:

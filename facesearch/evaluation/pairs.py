@@ -7,6 +7,8 @@ import numpy as np
 
 from facesearch.arrays import Floats, Ints, Mask
 
+FEWEST_PAIRS = 10  # of each kind, for ten folds
+
 
 @dataclass(frozen=True)
 class Pairs:

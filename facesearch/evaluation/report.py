@@ -12,10 +12,10 @@ from facesearch.arrays import Floats, Ints, Mask
 from facesearch.errors import FaceSearchError
 from facesearch.evaluation import detection, recognition
 from facesearch.evaluation.curves import DETECTION, RANKS, ROC, Curves
-from facesearch.evaluation.pair_files import read_pairs
-from facesearch.evaluation.pairs import Pairs, draw_pairs, pair_accuracy, roc
+from facesearch.evaluation.pair_files import read_lfw, read_pairs
+from facesearch.evaluation.pairs import FEWEST_PAIRS, Pairs, draw_pairs, pair_accuracy, roc
 from facesearch.model.folder import Model
-from facesearch.model.scoring import TWIN_COSINE, probability
+from facesearch.model.scoring import probability
 from facesearch.vision.engine import load_engine
 from facesearch.vision.finder import Finder
 from facesearch.vision.runtime import choose_device, cores
@@ -26,7 +26,6 @@ Sections: TypeAlias = Iterator[tuple[str, Figures]]
 _SHRUNK_TO = (24, 32, 48)
 _RATES = {"1%": 1e-2, "0.1%": 1e-3, "0.01%": 1e-4}
 _MOST_PAIRS = 100_000
-_FEWEST_PAIRS = 10
 
 
 class Report:
@@ -45,13 +44,13 @@ class Report:
     def people(self, folder: Path) -> Sections:
         """Accuracy is over as many pairs of two people as of one, and the ROC over more."""
         portraits = datasets.list_people(folder)
-        people = np.unique([str(p.person) for p in portraits], return_inverse=True)[1]
+        people = datasets.number_people(portraits)
         counts = np.bincount(people)
         own = int(counts @ (counts - 1)) // 2
-        if min(own, len(people) * (len(people) - 1) // 2 - own) < _FEWEST_PAIRS:
+        if min(own, len(people) * (len(people) - 1) // 2 - own) < FEWEST_PAIRS:
             raise FaceSearchError(
                 f"{folder} needs a subfolder for each person, with photos enough for "
-                f"{_FEWEST_PAIRS} pairs of one person and {_FEWEST_PAIRS} of two"
+                f"{FEWEST_PAIRS} pairs of one person and {FEWEST_PAIRS} of two"
             )
         subjects = recognition.analyse([p.path for p in portraits], self._model, self._device)
         even, many = (draw_pairs(people, _MOST_PAIRS, n) for n in (None, 10 * _MOST_PAIRS))
@@ -60,7 +59,7 @@ class Report:
 
     def lfw(self, folder: Path) -> Sections:
         model, paths = self._model, datasets.list_photos(folder)
-        paired, listed = read_pairs(datasets.find(folder, "pairs.txt")[0], folder)
+        paired, listed = read_lfw(folder)
         places = np.searchsorted(np.array(paths), np.array(paired))
         pairs = Pairs(places[listed.ends], listed.same)
         subjects = recognition.analyse(paths, model, self._device)
@@ -155,15 +154,12 @@ class Report:
 
     def _verify(self, signatures: Floats, pairs: Pairs) -> Figures:
         """What `verify` would answer."""
-        a, b = pairs.ends
-        scores = pairs.scores(self._model.bayesian.pair_scores, signatures)
-        crowded = self._model.crowding(signatures)
-        crowded = (
-            (crowded[a] + crowded[b]) / 2 * (pairs.scores(np.vecdot, signatures) < TWIN_COSINE)
+        model = self._model
+        scores, cosines = (
+            pairs.scores(way, signatures) for way in (model.bayesian.pair_scores, np.vecdot)
         )
-        matched = _matched(
-            np.nan_to_num(self._model.calibration.evidence(scores, crowded), nan=-99)
-        )
+        evidence = model.weigh(scores, cosines, model.crowding(signatures)[pairs.ends].mean(0))
+        matched = _matched(np.nan_to_num(evidence, nan=-99))
         return {
             "photos with no face": float(np.isnan(signatures[:, 0]).sum()),
             "one person, matched": float(matched[pairs.same].mean()),

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from facesearch.model.layers import Residual, Stem, conv, stage
+from facesearch.model.layers import Residual, Staged, Stem, conv, stage
 
 PATCH_WIDTH = 160
 WIDTH = 192
@@ -41,13 +40,11 @@ class Patch(nn.Module):
         return self.norm(self.linear(torch.cat(parts, 1)))
 
 
-class DeepID2(nn.Module):
+class DeepID2(Staged):
     """Takes aligned faces, uint8 (n, 80, 80, 3), to features (n, WIDTH)."""
 
     def __init__(self, blocks: Sequence[int] = BLOCKS) -> None:
-        super().__init__()
-        self.blocks = list(blocks)
-        self.design = {"blocks": self.blocks}
+        super().__init__(blocks)
         middle, late = stage(32, 64, blocks[0]), stage(64, 128, blocks[1])
         self.trunk = nn.Sequential(Stem(32), Residual(32), middle, late)
         self.last = conv(128, 192, stride=2)
@@ -59,12 +56,3 @@ class DeepID2(nn.Module):
         fine = self.trunk(faces)
         maps = [m.permute(0, 2, 3, 1) for m in (fine, self.last(fine))]
         return self.mix(torch.cat([patch(maps) for patch in self.patches.values()], 1))
-
-    def deepened(self, blocks: Sequence[int]) -> "DeepID2":
-        """The same function, with blocks added that do nothing until they are trained."""
-        deeper = DeepID2(np.maximum(blocks, self.blocks).tolist())
-        for part in deeper.modules():
-            if isinstance(part, Residual):
-                nn.init.zeros_(part.norm.weight)
-        deeper.load_state_dict(self.state_dict(), strict=False)
-        return deeper

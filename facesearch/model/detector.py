@@ -1,24 +1,28 @@
 """The face detector: a score, a box and five landmarks for each cell at three strides."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from facesearch.model.layers import Stem, conv, stage
+from facesearch.model.layers import Staged, Stem, conv, stage
+
+BLOCKS = (1, 2)
+"""How many residual blocks work at a stride of 16, and at 32."""
 
 
-class Detector(nn.Module):
+class Detector(Staged):
     """Takes uint8 (n, height, width, 3), in multiples of 32, to (n, cells, 15).
 
     Cells are in the order of `facesearch.vision.cells`, which also says what the 15 values mean.
     """
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.design: dict[str, int] = {}
+    def __init__(self, blocks: Sequence[int] = BLOCKS) -> None:
+        super().__init__(blocks)
         self.down8 = nn.Sequential(Stem(16), stage(16, 32, 1))
-        self.down16 = stage(32, 64, 1)
-        self.down32 = stage(64, 96, 2)
+        self.down16 = stage(32, 64, blocks[0])
+        self.down32 = stage(64, 96, blocks[1])
         self.narrow32 = nn.Conv2d(96, 64, 1)
         self.merge16 = conv(64, 64)
         self.narrow16 = nn.Conv2d(64, 32, 1)

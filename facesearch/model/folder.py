@@ -21,7 +21,7 @@ import safetensors.numpy
 from facesearch.arrays import Floats
 from facesearch.errors import ModelError
 from facesearch.model.joint_bayesian import JointBayesian
-from facesearch.model.scoring import MOST_POOLED, TWIN_COSINE, Calibration, Projection, crowding
+from facesearch.model.scoring import MOST_POOLED, TWIN_COSINE, Calibration, Projection
 
 FORMAT = 1
 DEFAULT_MODEL = Path(__file__).resolve().parent.parent / "weights"
@@ -68,21 +68,25 @@ class Model:
         bayesian, pooled = self.bayesian, min(len(person), MOST_POOLED)
         mean = bayesian.project(person).mean(0, keepdims=True)
         scores = bayesian.set_scores(mean, pooled, bayesian.project(faces), 1)[0]
-        crowded = self.crowding(person).mean() * ((person @ faces.T).max(0) < TWIN_COSINE)
-        return scores, self.calibration.evidence(scores, crowded, pooled)
+        cosines = (person @ faces.T).max(0)
+        return scores, self.weigh(scores, cosines, self.crowding(person).mean(), pooled)
 
     def compare_all(self, a: Floats, b: Floats) -> tuple[Floats, Floats]:
         """The (n, m) scores and evidence of each face of `a` with each of `b`."""
         scores, crowded = self.bayesian.scores(a, b), self.crowding(a)[:, None] + self.crowding(b)
-        return scores, self.calibration.evidence(scores, crowded / 2 * (a @ b.T < TWIN_COSINE))
+        return scores, self.weigh(scores, a @ b.T, crowded / 2)
 
     def evidence(self, queries: Floats, faces: Floats) -> Floats:
         """(queries, faces): what `compare` gives for each query alone."""
-        crowded = self.crowding(queries)[:, None] * (queries @ faces.T < TWIN_COSINE)
-        return self.calibration.evidence(self.bayesian.scores(queries, faces), crowded)
+        scores = self.bayesian.scores(queries, faces)
+        return self.weigh(scores, queries @ faces.T, self.crowding(queries)[:, None])
+
+    def weigh(self, scores: Floats, cosines: Floats, crowded: Floats, pooled: int = 1) -> Floats:
+        """The evidence of scores. Crowding does not count against copies of one face."""
+        return self.calibration.evidence(scores, crowded * (cosines < TWIN_COSINE), pooled)
 
     def crowding(self, signatures: Floats) -> Floats:
-        return crowding(signatures, self.calibration.crowd)
+        return self.projection.crowding(signatures)
 
 
 def model_folder(name: str | os.PathLike[str]) -> Path:

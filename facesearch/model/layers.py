@@ -1,5 +1,9 @@
 """Building blocks that both networks share."""
 
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
 from torch import Tensor, nn
 
 
@@ -34,6 +38,24 @@ class Residual(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return (x + self.norm(self.second(self.first(x)))).relu()
+
+
+class Staged(nn.Module):
+    """A network whose design is how many residual blocks its later stages have."""
+
+    def __init__(self, blocks: Sequence[int]) -> None:
+        super().__init__()
+        self.blocks = list(blocks)
+        self.design = {"blocks": self.blocks}
+
+    def deepened(self, blocks: Sequence[int] | None = None) -> Self:
+        """A copy of the same function. Added blocks do nothing until they are trained."""
+        deeper = type(self)(np.maximum(blocks or 0, self.blocks).tolist())
+        for part in deeper.modules():
+            if isinstance(part, Residual):
+                nn.init.zeros_(part.norm.weight)
+        deeper.load_state_dict(self.state_dict(), strict=False)
+        return deeper
 
 
 def stage(inputs: int, outputs: int, blocks: int) -> nn.Sequential:

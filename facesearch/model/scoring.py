@@ -45,25 +45,21 @@ class Projection:
         apart = np.clip((_ALL_TYPE - np.vecdot(reduced, typical)) / _FADE, 0, 1)
         return unit(reduced - self.pull * apart[..., None] * typical)
 
+    def crowding(self, signatures: Floats) -> Floats:
+        """How much each signature resembles strangers: the fifth power of its mean cosine to its
+        nearest types, which is small for ordinary faces.
 
-def crowding(signatures: Floats, crowd: Floats) -> Floats:
-    """How much each signature resembles strangers: the fifth power of its mean cosine to its
-    nearest in `crowd`, which is small for ordinary faces.
-
-    Blurs, profiles and babies look alike to the network, so they score high against one another.
-    """
-    nearest = min(_NEIGHBOURS, len(crowd))
-    return np.partition(signatures @ crowd.T, -nearest)[:, -nearest:].mean(1) ** 5
+        Blurs, profiles and babies look alike to the network, so they score high together.
+        """
+        nearest = min(_NEIGHBOURS, len(self.types))
+        return np.partition(signatures @ self.types.T, -nearest)[:, -nearest:].mean(1) ** 5
 
 
 @dataclass(frozen=True)
 class Calibration:
     """Turns a score into evidence: the log-likelihood ratio that held-out people bear out."""
 
-    crowd: Floats  # (k, SIGNATURE_WIDTH) unit centres of clusters of faces
-    weights: (
-        Floats  # (MOST_POOLED, MOST_POOLED, 3): by the two sets' sizes, of score, crowding and 1
-    )
+    weights: Floats  # (MOST_POOLED, MOST_POOLED, 3): by the sets' sizes, of score, crowding and 1
 
     def evidence(
         self, scores: Floats, crowded: Floats | float, n: Ints | int = 1, m: Ints | int = 1

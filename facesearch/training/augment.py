@@ -27,6 +27,14 @@ def recolour(pixels: Pixels, rng: np.random.Generator, strength: float = 1.0) ->
     return cv2.transform(pixels, np.column_stack([matrix, offset]))
 
 
+def relight(pixels: Pixels, rng: np.random.Generator) -> Pixels:
+    """Uneven light of any colour, often dim, under another tone curve."""
+    light = np.exp(rng.normal(-0.1, 0.3, (4, 4, 1)) + rng.normal(0, 0.12, 3) + rng.normal(0, 0.2))
+    gains = cv2.resize((100 * light).clip(25, 255).astype(np.uint8), pixels.shape[1::-1])
+    curve = 255 * np.linspace(0, 1, 256) ** np.exp(rng.normal(0, 0.3))
+    return cv2.multiply(cv2.LUT(pixels, curve.astype(np.uint8)), gains, scale=0.01)
+
+
 def blur(pixels: Pixels, side: int) -> Pixels:
     """Shrink a square picture to `side` and enlarge it again."""
     small = cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA)

@@ -1,6 +1,6 @@
 """Fits the step from a score to a probability, on people whom the network never saw."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -10,7 +10,7 @@ from facesearch.arrays import Floats, Ints, Mask
 from facesearch.model.folder import Model
 from facesearch.model.joint_bayesian import JointBayesian
 from facesearch.model.maths import unit
-from facesearch.model.scoring import MOST_POOLED, Calibration, Projection, crowding
+from facesearch.model.scoring import MOST_POOLED, Calibration, Projection
 
 CROWD = 1024
 _PEOPLE_PER_CENTRE = 8  # so that no centre is one person's own
@@ -67,8 +67,8 @@ def calibrate(
     projection: Projection, bayesian: JointBayesian, held_out: Sample, everyone: Everyone
 ) -> Calibration:
     """On the half of the people who did not fit Joint Bayesian."""
-    calibrated, crowd = held_out.halves()[1], projection.types
-    scorer, third = _Scorer(bayesian, crowd), len(everyone.people) // 3
+    calibrated = held_out.halves()[1]
+    scorer, third = _Scorer(projection, bayesian), len(everyone.people) // 3
     strangers = scorer.strangers(projection.signatures(everyone.features[:third]), everyone)
 
     signatures = projection.signatures(calibrated.mixed(0.25))
@@ -81,20 +81,17 @@ def calibrate(
         for m in range(1, n + 1):
             line = plain if n == 1 else _regress(scorer.trials(signatures, calibrated.people, n, m))
             weights[n - 1, m - 1] = weights[m - 1, n - 1] = line * stretch + shift
-    return Calibration(crowd, weights)
+    return Calibration(weights)
 
 
 def adjust(model: Model, held_out: Sample) -> Calibration:
     """The model's calibration, made warier if a few people's faces show that it should be."""
     signatures = model.projection.signatures(held_out.mixed(0.25))
-    trials = _Scorer(model.bayesian, model.calibration.crowd).trials(
-        signatures, held_out.people, 1, 1
-    )
+    trials = _Scorer(model.projection, model.bayesian).trials(signatures, held_out.people, 1, 1)
     shifts = np.linspace(0, -10, 101)
     logits = model.calibration.evidence(*trials.inputs.T) + np.log(PRIOR) + shifts[:, None]
     costs = np.logaddexp(0, np.where(trials.same, -logits, logits)) @ _balanced(trials)
-    weights = np.add(model.calibration.weights, (0, 0, shifts[costs.argmin()]))
-    return replace(model.calibration, weights=weights)
+    return Calibration(np.add(model.calibration.weights, (0, 0, shifts[costs.argmin()])))
 
 
 @dataclass(frozen=True)
@@ -106,8 +103,8 @@ class _Trials:
 
 @dataclass(frozen=True)
 class _Scorer:
+    projection: Projection
     bayesian: JointBayesian
-    crowd: Floats
 
     def trials(self, signatures: Floats, people: Ints, n: int, m: int) -> _Trials:
         """Sets of n faces against sets of m that share no face with them."""
@@ -127,7 +124,7 @@ class _Scorer:
         rows, columns = rows[apart], columns[apart]
         if same[rows, columns].sum() < 5 and n > 1:  # too few people have so many photos
             return self.trials(signatures, people, n - 1, min(m, n - 1))
-        crowded = crowding(signatures, self.crowd)[first].mean(1)[rows]
+        crowded = self.projection.crowding(signatures)[first].mean(1)[rows]
         return _Trials(
             np.column_stack([scores[rows, columns], crowded]),
             same[rows, columns],
@@ -136,7 +133,7 @@ class _Scorer:
 
     def strangers(self, signatures: Floats, everyone: Everyone) -> list[_Trials]:
         """Pairs within each band of crowding, as an album of babies holds other babies."""
-        crowded, bands = crowding(signatures, self.crowd), []
+        crowded, bands = self.projection.crowding(signatures), []
         order = np.argsort(crowded)
         for band in np.split(order, (len(order) * np.array(_BANDS)).astype(int)):
             if len(band) < 2:

@@ -5,13 +5,14 @@ import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from facesearch.arrays import Floats, Ints, Pixels
 from facesearch.errors import PhotoError
-from facesearch.model.folder import DEFAULT_MODEL, Model
+from facesearch.model.folder import DEFAULT_MODEL, read_card
 from facesearch.training.teachers import Labeller, Teacher
 from facesearch.vision.align import CROP, align
 from facesearch.vision.boxes import most_central, sizes
@@ -38,29 +39,22 @@ class Crops:
         return self.shards[shard][row]
 
 
-def _subject_finder(yunet: Path | None) -> Callable[[Path], tuple[Pixels, float] | None]:
-    """A function from a portrait to its subject's crop and size. YuNet is for tight portraits."""
-    labeller, model = Labeller(yunet), Model.load(DEFAULT_MODEL)
-    finder = Finder(Engine(model.folder), model.detection_threshold)
+def _by_yunet(labeller: Labeller, path: Path) -> tuple[Pixels, float] | None:
+    pixels = read_photo(path).pixels
+    if not len(faces := labeller.detect_portrait(pixels)):
+        return None
+    subject = most_central(faces.boxes, *pixels.shape[1::-1])
+    return align(pixels, faces.landmarks[subject]), sizes(faces.boxes)[subject]
 
-    def by_yunet(path: Path) -> tuple[Pixels, float] | None:
-        pixels = read_photo(path).pixels
-        if not len(faces := labeller.detect_portrait(pixels)):
-            return None
-        subject = most_central(faces.boxes, *pixels.shape[1::-1])
-        return align(pixels, faces.landmarks[subject]), sizes(faces.boxes)[subject]
 
-    def as_indexed(path: Path) -> tuple[Pixels, float] | None:
-        if not len((found := finder.find(path)).faces):
-            return None
-        subject = most_central(found.faces.boxes, found.frame.width, found.frame.height)
-        return found.crops[subject], sizes(found.faces.boxes)[subject]
-
-    return by_yunet if yunet else as_indexed
+def subject_finder(model: Path, threads: int = 1) -> Callable[[Path], tuple[Pixels, float] | None]:
+    """A function from a portrait to its subject's crop and size, as a model folder sees them."""
+    finder = Finder(Engine(model, threads), read_card(model)["detection_threshold"])
+    return lambda path: found.subject() if len((found := finder.find(path)).faces) else None
 
 
 def _write_shard(paths: Sequence[Path], stem: Path, yunet: Path | None, teacher: Teacher) -> None:
-    find = _subject_finder(yunet)
+    find = partial(_by_yunet, Labeller(yunet)) if yunet else subject_finder(DEFAULT_MODEL)
     crops = np.zeros((len(paths), CROP, CROP, 3), np.uint8)
     face_sizes = np.zeros(len(paths), np.float32)
     for row, path in enumerate(paths):
@@ -70,9 +64,9 @@ def _write_shard(paths: Sequence[Path], stem: Path, yunet: Path | None, teacher:
         except PhotoError as error:
             log.warning("skipped %s: %s", path, error.reason)
     np.save(stem.with_suffix(".npy"), crops)
-    partial = stem.with_suffix(".partial.npz")
-    np.savez(partial, sizes=face_sizes, signatures=teacher.signatures(crops).astype(np.float16))
-    partial.replace(stem.with_suffix(".npz"))
+    unfinished = stem.with_suffix(".partial.npz")
+    np.savez(unfinished, sizes=face_sizes, signatures=teacher.signatures(crops).astype(np.float16))
+    unfinished.replace(stem.with_suffix(".npz"))
 
 
 def _stamp(path: Path) -> tuple[str, int, int]:

@@ -1,152 +1,128 @@
-"""Labelled pictures for the detector, and the random crops and cell targets made from them."""
-
-import hashlib
-import logging
-import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
+"""Batches for the detector: random crops and collages, with each cell's target."""
 
 import cv2
 import numpy as np
 
 from facesearch.arrays import Floats, Pixels
-from facesearch.datasets import Scene, list_photos, read_personless, read_wider
-from facesearch.errors import FaceSearchError
-from facesearch.training.augment import blur, placement, recolour
-from facesearch.training.teachers import Labeller
+from facesearch.training.augment import blur, placement, recolour, relight
+from facesearch.training.collage import cut_out, paste
+from facesearch.training.detector_photos import DetectorPhotos, Example, read_example
 from facesearch.vision.align import transform, warp, zoom_of
-from facesearch.vision.boxes import Detections, overlaps, sizes
+from facesearch.vision.boxes import Detections, sizes
 from facesearch.vision.cells import LARGEST_FACE, STRIDES, cells
-from facesearch.vision.decode import read_photo
-
-log = logging.getLogger(__name__)
 
 SIDE = 192
-PORTRAITS_PER_FOLDER = 5000
 _SIZES_BY_STRIDE = dict(zip(STRIDES, [(11, 44), (32, 100), (72, 1.3 * LARGEST_FACE)], strict=True))
 _CELLS = cells(SIDE, SIDE)
 _SMALLEST, _LARGEST = np.array([_SIZES_BY_STRIDE[int(s)] for s in _CELLS.strides]).T[:, :, None]
 
 
-@dataclass(frozen=True)
-class Example:
-    """A picture and its faces. A score of 0 marks a face to ignore; unknown landmarks are NaN."""
-
-    pixels: Pixels
-    faces: Detections
-
-
-def _label_scene(labeller: Labeller, scene: Scene, pixels: Pixels) -> Detections:
-    found = labeller.detect(pixels)
-    found = found[found.scores > 0.65]
-    landmarks = np.full((len(scene.boxes), 5, 2), np.nan)
-    if len(found):
-        overlap = overlaps(scene.boxes, found.boxes)
-        matched = overlap.max(1) > 0.5
-        landmarks[matched] = found.landmarks[overlap.argmax(1)[matched]]
-    return Detections(scene.boxes, landmarks, (~scene.ignored).astype(float))
-
-
-def _trust(faces: Detections, above: float) -> Detections:
-    return Detections(faces.boxes, faces.landmarks, (faces.scores > above).astype(float))
-
-
-def _load(jobs: dict[Path, Callable[[Pixels], Detections]], cache: Path) -> list[Example]:
-    """Decode each photo and label it, or take its labels from an earlier run."""
-    if not jobs:
-        return []
-    pictures = [read_photo(path).pixels for path in jobs]
-    file = cache / f"{hashlib.sha256(b'|'.join(map(os.fsencode, jobs))).hexdigest()[:16]}.npz"
-    if not file.exists():
-        log.info("labelling %d photos", len(jobs))
-        rows = [label(p).rows() for label, p in zip(jobs.values(), pictures, strict=True)]
-        unfinished = file.with_suffix(".partial.npz")
-        np.savez(unfinished, rows=np.concatenate(rows), ends=np.cumsum([len(r) for r in rows]))
-        unfinished.replace(file)
-    with np.load(file) as saved:
-        rows = np.split(saved["rows"], saved["ends"][:-1])
-    return [Example(p, Detections.from_rows(r)) for p, r in zip(pictures, rows, strict=True)]
-
-
 class DetectorData:
-    """Holds every picture decoded: about 10 GB for the shipped recipe."""
+    """Labelled crowds are few, so portraits' heads are pasted in, and faces are partly covered."""
 
-    def __init__(
-        self,
-        wider: Path,
-        portraits: Sequence[Path],
-        scenes: Path,
-        labeller_file: Path | None,
-        cache: Path,
-    ) -> None:
-        cache.mkdir(parents=True, exist_ok=True)
-        labeller = Labeller(labeller_file)
-        crowds = {s.path: partial(_label_scene, labeller, s) for s in read_wider(wider, "train")}
-        self.crowds = [e for e in _load(dict(crowds), cache) if e.faces.scores.any()]
-
-        self.portraits: list[Example] = []
-        for folder in portraits:
-            paths = list_photos(folder)
-            paths = paths[:: -(-len(paths) // PORTRAITS_PER_FOLDER) or 1]
-            jobs = dict.fromkeys(paths, lambda p: _trust(labeller.detect_portrait(p), 0.6))
-            self.portraits += [e for e in _load(jobs, cache) if e.faces.scores.any()]
-
-        empty = read_personless(scenes, "train")
-        unknown = sorted({*list_photos(scenes)} - {*empty, *read_personless(scenes, "test")})
-        nobody = Detections.from_rows(np.zeros((0, 15)))
-        self.personless = _load(dict.fromkeys(empty, lambda _: nobody), cache)
-        self.scenes = _load(
-            dict.fromkeys(unknown, lambda p: _trust(labeller.detect(p), 0.85)), cache
-        )
-        self.scenes += self.personless
-        for found, lack in (
-            (self.crowds, f"{wider} holds no labelled face"),
-            (self.portraits, "no face was found in the portraits"),
-            (self.personless, f"{scenes} holds too few photos whose labels name no person"),
-        ):
-            if not found:
-                raise FaceSearchError(lack)
+    def __init__(self, photos: DetectorPhotos) -> None:
+        self._photos = photos
+        counts = [(e.faces.scores * (sizes(e.faces.boxes) > 20)).sum() for e in photos.crowds]
+        self._crowd_odds = np.sqrt(np.clip(counts, 0.5, 30)).cumsum()
+        self._portrait_odds = np.cumsum([0.05 + _turned(f) ** 2 for _, f in photos.portraits])
 
     def sample(self, rng: np.random.Generator, batch: int) -> tuple[Pixels, Floats, Floats]:
         """Crops, and each cell's class (1, 0, or −1 to ignore) and 14 coordinates."""
-        examples = [self._example(rng) for _ in range(batch)]
+        examples = [_spoil(self._collage(rng), rng) for _ in range(batch)]
         classes, coordinates = zip(*(cell_targets(e.faces) for e in examples), strict=True)
         return np.stack([e.pixels for e in examples]), np.stack(classes), np.stack(coordinates)
 
-    def _example(self, rng: np.random.Generator) -> Example:
-        def pick(examples: list[Example]) -> Example:
-            return examples[rng.integers(len(examples))]
-
-        kind = rng.random()
-        if kind < 0.55:
-            example = _crop(pick(self.crowds), rng, on_face=rng.random() < 0.85)
-        elif kind < 0.78:
-            example = _crop(pick(self.portraits), rng, on_face=True)
+    def _collage(self, rng: np.random.Generator) -> Example:
+        photos, kind = self._photos, rng.random()
+        if kind < 0.62:
+            crowd = photos.crowds[_draw(self._crowd_odds, rng)]
+            example = _crop(crowd, rng, on_face=rng.random() < 0.8)
+        elif kind < 0.74:
+            example = _crop(self._portrait(rng), rng, on_face=True)
             if rng.random() < 0.6:
-                behind = _crop(pick(self.personless), rng, on_face=False).pixels
                 outside = cv2.inRange(example.pixels, np.zeros(3), np.zeros(3))
+                behind = self._nobody(rng).pixels
                 cv2.copyTo(behind, cv2.dilate(outside, np.ones((3, 3))), example.pixels)
+        elif kind < 0.9:
+            scene = photos.scenes[rng.integers(len(photos.scenes))]
+            example = _crop(scene, rng, on_face=rng.random() < 0.6)
         else:
-            example = _crop(pick(self.scenes), rng, on_face=rng.random() < 0.6)
-        pixels, faces = recolour(example.pixels, rng, 1.6), example.faces
-        if rng.random() < 0.1 and (sizes(faces.boxes) > 30).all():
-            pixels = blur(pixels, int(rng.integers(SIDE // 3, SIDE * 2 // 3)))
-        if rng.random() < 0.5:
-            boxes = faces.boxes[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (SIDE, 0, SIDE, 0)
-            landmarks = faces.landmarks[:, [1, 0, 2, 4, 3]] * (-1, 1) + (SIDE - 1, 0)
-            return Example(cv2.flip(pixels, 1), Detections(boxes, landmarks, faces.scores))
-        return Example(pixels, faces)
+            example = self._nobody(rng)
+        if rng.random() < 0.45:
+            example = paste(_crop(self._head(rng), rng, on_face=True, largest=100), example)
+        if rng.random() < 0.35:
+            example = paste(self._clutter(example.faces, rng), example)
+        return example
+
+    def _portrait(self, rng: np.random.Generator) -> Example:
+        return read_example(*self._photos.portraits[_draw(self._portrait_odds, rng)])
+
+    def _head(self, rng: np.random.Generator) -> Example:
+        portrait = self._portrait(rng)
+        face = portrait.faces[portrait.faces.scores.argmax(0, keepdims=True)]
+        margins = sizes(face.boxes) * rng.uniform(0.2, 0.6) * (-1, -1.3, 1, 0.9)
+        return cut_out(Example(portrait.pixels, face), face.boxes[0] + margins, 0.2)
+
+    def _personless(self, rng: np.random.Generator) -> Example:
+        return self._photos.personless[rng.integers(len(self._photos.personless))]
+
+    def _nobody(self, rng: np.random.Generator) -> Example:
+        """Any way up and in any colours, a picture of no one is still that."""
+        example = _crop(self._personless(rng), rng, on_face=False)
+        pixels = cv2.transform(example.pixels, rng.permutation(np.eye(3)))
+        return Example(cv2.rotate(pixels, int(rng.integers(3))), example.faces)
+
+    def _clutter(self, faces: Detections, rng: np.random.Generator) -> Example:
+        """Most cover part of a face. The rest show that a pasted oval need not be a head."""
+        source, turn = self._personless(rng), np.exp(2j * np.pi * rng.random())
+        centre, radii = (
+            rng.uniform(0.2, 0.8, 2) * source.pixels.shape[1::-1],
+            rng.uniform(20, 50, 2),
+        )
+        box = np.concatenate([centre - radii, centre + radii])
+        piece = cut_out(source, box, rng.uniform(0.03, 0.25))
+        size, target = rng.uniform(30, 140), complex(*rng.uniform(0, SIDE, 2))
+        if faces.scores.any() and rng.random() < 0.7:
+            box = faces.boxes[_draw((faces.scores * sizes(faces.boxes)).cumsum(), rng)]
+            size = sizes(box[None])[0] * rng.uniform(0.6, 1.2)
+            target = complex(*box.reshape(2, 2).mean(0)) + size * rng.uniform(0.3, 0.65) * turn
+        middle = complex(*piece.pixels.shape[1::-1]) / 2
+        return _move(piece, placement(middle, target, size / 2 / radii.max(), rng.uniform(0, 360)))
 
 
-def _crop(example: Example, rng: np.random.Generator, on_face: bool) -> Example:
+def _draw(cumulative_odds: Floats, rng: np.random.Generator) -> int:
+    return int(cumulative_odds.searchsorted(rng.random() * cumulative_odds[-1], "right"))
+
+
+def _turned(faces: Detections) -> float:
+    """From 0 for a face seen from the front to 1 for a profile, whose eyes are close together."""
+    best = faces.scores.argmax()
+    between = np.linalg.norm(faces.landmarks[best, 0] - faces.landmarks[best, 1])
+    return float(np.clip(1.4 - 3.5 * between / sizes(faces.boxes)[best], 0, 1))
+
+
+def _spoil(example: Example, rng: np.random.Generator) -> Example:
+    pixels, faces = recolour(example.pixels, rng, 1.6), example.faces
+    if rng.random() < 0.4:
+        pixels = relight(pixels, rng)
+    if rng.random() < 0.15 and (sizes(faces.boxes)[faces.scores > 0] > 30).all():
+        pixels = blur(pixels, int(rng.integers(SIDE // 3, SIDE * 2 // 3)))
+    if rng.random() < 0.5:
+        boxes = faces.boxes[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (SIDE, 0, SIDE, 0)
+        landmarks = faces.landmarks[:, [1, 0, 2, 4, 3]] * (-1, 1) + (SIDE - 1, 0)
+        return Example(cv2.flip(pixels, 1), Detections(boxes, landmarks, faces.scores))
+    return Example(pixels, faces)
+
+
+def _crop(
+    example: Example, rng: np.random.Generator, on_face: bool, largest: int = LARGEST_FACE
+) -> Example:
     faces = example.faces
     face_sizes = sizes(faces.boxes)
-    weights = faces.scores * (face_sizes > 8) * np.sqrt(face_sizes)
-    if on_face and weights.any():
-        chosen = rng.choice(len(faces), p=weights / weights.sum())
-        size = np.exp(rng.uniform(np.log(18), np.log(LARGEST_FACE)))
+    odds = faces.scores * (face_sizes > 8) * np.sqrt(face_sizes)
+    if on_face and odds.any():
+        chosen = _draw(odds.cumsum(), rng)
+        size = np.exp(rng.uniform(np.log(22), np.log(largest)))
         zoom = min(size / face_sizes[chosen], 3.0)
         source = faces.boxes[chosen].reshape(2, 2).mean(0)
         margin = 0.25 * zoom * face_sizes[chosen]
@@ -155,15 +131,20 @@ def _crop(example: Example, rng: np.random.Generator, on_face: bool) -> Example:
         zoom = np.exp(rng.uniform(np.log(0.3), np.log(1.6)))
         source = rng.uniform(0.15, 0.85, 2) * example.pixels.shape[1::-1]
         target = np.full(2, SIDE / 2)
-    degrees = rng.uniform(-55, 55) if rng.random() < 0.2 else rng.normal(0, 5)
-    matrix = placement(complex(*source), complex(*target), zoom, degrees)
+    degrees = rng.uniform(-55, 55) if rng.random() < 0.15 else rng.normal(0, 5)
+    matrix = placement(complex(*source), 0, zoom, degrees) * np.exp(rng.normal(0, 0.05, (2, 1)))
+    matrix[:, 2] += target
+    return _move(example, matrix)
 
-    # A tilted face's box is that of the ellipse inside its upright box.
+
+def _move(example: Example, matrix: Floats) -> Example:
+    """A tilted face's box is that of the ellipse inside its upright box."""
+    faces = example.faces
     centres = transform((faces.boxes[:, :2] + faces.boxes[:, 2:]) / 2, matrix)
     radii = np.sqrt(((faces.boxes[:, 2:] - faces.boxes[:, :2]) / 2) ** 2 @ matrix[:, :2].T ** 2)
     boxes = np.hstack([centres - radii, centres + radii])
     inside = ((centres > 0) & (centres < SIDE)).all(1)
-    sharp = face_sizes * min(zoom_of(matrix), 1.5) > 11
+    sharp = sizes(faces.boxes) * min(zoom_of(matrix), 1.5) > 11
     moved = Detections(boxes, transform(faces.landmarks, matrix), faces.scores * inside * sharp)
     visible = np.flatnonzero(((boxes[:, :2] < SIDE) & (boxes[:, 2:] > 0)).all(1))
     return Example(warp(example.pixels, matrix, SIDE), moved[visible])

@@ -9,16 +9,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from facesearch.arrays import Ints, Pixels
-from facesearch.datasets import Portrait
+from facesearch.datasets import Portrait, number_people
 from facesearch.errors import FaceSearchError
-from facesearch.model.folder import Model, read_card, save_scoring
+from facesearch.model.folder import Model, save_scoring
 from facesearch.training.augment import degrade
 from facesearch.training.calibration import Everyone, Sample, adjust, calibrate
+from facesearch.training.crops import subject_finder
 from facesearch.training.roster import Roster
 from facesearch.training.run import Run
 from facesearch.training.scoring import fit_scores
 from facesearch.vision.engine import Engine
-from facesearch.vision.finder import Finder
 
 log = logging.getLogger(__name__)
 
@@ -36,19 +36,15 @@ class HeldOut:
     @classmethod
     def find(cls, run: Run, portraits: Sequence[Portrait]) -> HeldOut:
         """The subjects as the product sees them: through the draft's own detector."""
-        engine = Engine(run.draft, run.threads)
-        finder = Finder(engine, read_card(run.draft)["detection_threshold"])
-        crops, names = [], []
-        for portrait in portraits:
-            if len((found := finder.find(portrait.path)).faces):
-                crops.append(found.subject())
-                names.append(str(portrait.person))
-        if len({*names}) < _FEWEST_FOUND:
+        find = subject_finder(run.draft, run.threads)
+        found = [(portrait, face[0]) for portrait in portraits if (face := find(portrait.path))]
+        people = number_people([portrait for portrait, _ in found])
+        if len({*people}) < _FEWEST_FOUND:
             raise FaceSearchError(
                 f"the scores need {_FEWEST_FOUND} held-out people who look unlike one another and "
-                f"whose faces are found; there are {len({*names})}"
+                f"whose faces are found; there are {len({*people})}"
             )
-        return cls(np.stack(crops), np.unique(names, return_inverse=True)[1])
+        return cls(np.stack([crop for _, crop in found]), people)
 
 
 def finish(run: Run, roster: Roster, held: HeldOut, tuned: Model | None = None) -> None:

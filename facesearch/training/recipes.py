@@ -16,12 +16,14 @@ from facesearch.arrays import Floats, Pixels
 from facesearch.errors import FaceSearchError
 from facesearch.evaluation.detection import precision_and_recall
 from facesearch.model.deepid2 import BLOCKS, DeepID2
+from facesearch.model.detector import BLOCKS as DETECTOR_BLOCKS
 from facesearch.model.detector import Detector
 from facesearch.model.folder import Model, update_card
 from facesearch.model.maths import unit
 from facesearch.model.modules import load_module
 from facesearch.training import losses
 from facesearch.training.detector_data import SIDE, DetectorData
+from facesearch.training.detector_photos import DetectorPhotos
 from facesearch.training.export import export
 from facesearch.training.extractor_data import ExtractorData
 from facesearch.training.held_out import HeldOut, finish
@@ -40,13 +42,24 @@ _DETECTOR_CROPS = 640_000
 
 
 def train_detector(
-    run: Run, wider: Path, scenes: Path, portraits: Sequence[Path], labeller: Path | None
+    run: Run,
+    wider: Path,
+    scenes: Path,
+    portraits: Sequence[Path],
+    labeller: Path | None,
+    blocks: Sequence[int] | None = None,
 ) -> None:
+    """`blocks` deepens a starting model."""
     run.begin()
     schedule = run.schedule(0.012, _DETECTOR_CROPS)
-    network = load_module(run.start, "detector") if run.start else Detector()
-    data = DetectorData(wider, portraits, scenes, labeller, run.work / "labels")
-    checkpoint = run.checkpoint("detector", wider, scenes, portraits, labeller)
+    start = None if run.from_scratch else load_module(run.base, "detector")
+    network = (
+        start.deepened(blocks)
+        if isinstance(start, Detector)
+        else Detector(blocks or DETECTOR_BLOCKS)
+    )
+    data = DetectorData(DetectorPhotos(wider, portraits, scenes, labeller, run.work / "labels"))
+    checkpoint = run.checkpoint("detector", wider, scenes, portraits, labeller, network.blocks)
     fit(network, data.sample, partial(losses.detection, cells(SIDE, SIDE)), schedule, checkpoint)
 
     rng = np.random.default_rng(run.seed)
@@ -77,13 +90,13 @@ def train_extractor(
 
     `blocks` deepens a starting model.
     """
-    way = TAUGHT if sources.teacher else TUNED if run.start else ALONE
+    way = TAUGHT if sources.teacher else ALONE if run.from_scratch else TUNED
     if way is ALONE and (blends or sources.faces):
         raise FaceSearchError("--faces and --blends need a --teacher, or a model to start from")
     run.begin()
-    start = load_module(run.start, "extractor") if run.start else None
+    start = None if run.from_scratch else load_module(run.base, "extractor")
     if not isinstance(start, DeepID2 | None):
-        raise FaceSearchError(f"{run.start} holds the paper's networks, which cannot be tuned")
+        raise FaceSearchError(f"{run.base} holds the paper's networks, which cannot be tuned")
     roster = Roster.gather(run, sources)
     data = ExtractorData(roster)
     if blends:
@@ -92,7 +105,7 @@ def train_extractor(
 
     schedule = run.schedule(way.rate, way.passes * roster.size)
     schedule = replace(schedule, own_statistics=way is not TUNED)
-    network = start.deepened(blocks or start.blocks) if start else DeepID2(blocks or BLOCKS)
+    network = start.deepened(blocks) if start else DeepID2(blocks or BLOCKS)
     centres = torch.tensor(roster.centres).float()
     if way is TAUGHT and start:
         _face_targets(network, *data.sample(np.random.default_rng(run.seed), 2048)[:2])
@@ -109,7 +122,7 @@ def train_extractor(
     )
 
     rng, held = np.random.default_rng(run.seed), HeldOut.find(run, roster.held_out)
-    tuned = Model.load(run.start) if run.start and way is TUNED else None
+    tuned = Model.load(run.base) if way is TUNED else None
     if start and tuned:
         _temper(network, start.deepened(network.blocks), held)
     export(network, "extractor", [data.sample(rng, 32)[0] for _ in range(32)], run.draft)

@@ -64,8 +64,7 @@ class Roster:
         self._starts = np.cumsum([0] + [len(crops.sizes) for crops in self._sets])
         signatures = np.concatenate([crops.signatures for crops in self._sets])
         face_sizes = np.concatenate([crops.sizes for crops in self._sets])
-        names = [str(portraits[index].person) for index in named.portraits]
-        labels = np.unique(names, return_inverse=True)[1]
+        labels = datasets.number_people([portraits[index] for index in named.portraits])
         _eligible(labels[named.sizes >= SMALL_FACE])
         self.axes = (
             _main_axes(signatures) if vetted else np.eye(signatures.shape[1], WIDTH, dtype="f")
@@ -115,11 +114,11 @@ class Roster:
     def gather(cls, run: Run, sources: Sources) -> Roster:
         """With no teacher, the signatures are those of the starting model, or the shipped one."""
         portraits = datasets.list_people(sources.people)
-        _eligible(np.unique([str(p.person) for p in portraits], return_inverse=True)[1])
+        _eligible(datasets.number_people(portraits))
         teacher = (
             OnnxTeacher(sources.teacher)
             if sources.teacher
-            else OwnTeacher(run.start or DEFAULT_MODEL)
+            else OwnTeacher(DEFAULT_MODEL if run.from_scratch else run.base)
         )
 
         def prepare(paths: Sequence[Path], folder: Path) -> Crops:

@@ -28,10 +28,10 @@ class Run:
     threads: int
     device: str = "cpu"
     seed: int = 0
-    start: Path | None = None  # a model folder whose weights to go on from
     pace: float = 1.0  # times the recipe's learning rate
     compiled: bool = False
-    base: Path = DEFAULT_MODEL  # gives the network that is not trained, if `start` does not
+    base: Path = DEFAULT_MODEL  # a model folder, which gives the network that is not trained
+    from_scratch: bool = True  # or else the trained one too goes on from the base's weights
 
     @property
     def draft(self) -> Path:
@@ -40,16 +40,15 @@ class Run:
 
     def begin(self) -> None:
         """The draft starts as a whole model, which gives it the network that is not trained."""
-        base = self.start or self.base
-        Model.load(base)
+        Model.load(self.base)
         if self.out.exists() and any(self.out.iterdir()):
             raise FaceSearchError(f"{self.out} is not empty; choose another --out")
         if self.work.resolve().is_relative_to(self.out.resolve()):
             raise FaceSearchError(f"the work folder cannot be inside {self.out}")
         self.draft.mkdir(parents=True, exist_ok=True)
         for name in FILES:
-            if (base / name).exists():
-                shutil.copyfile(base / name, self.draft / name)
+            if (self.base / name).exists():
+                shutil.copyfile(self.base / name, self.draft / name)
         cv2.setNumThreads(1)
         torch.set_num_threads(self.threads)
 
@@ -61,7 +60,8 @@ class Run:
 
     def checkpoint(self, name: str, *settings: object) -> Path:
         """A run goes on only from one with the same settings, though its steps may differ."""
-        start = [(self.start / file).read_bytes() for file in FILES[:2]] if self.start else []
+        files = () if self.from_scratch else ("detector.safetensors", "extractor.safetensors")
+        start = [(self.base / file).read_bytes() for file in files]
         described = repr((self.batch, self.seed, self.pace, settings)).encode()
         key = hashlib.sha256(b"".join([described, *start]))
         return self.work / f"{name}-{key.hexdigest()[:12]}.pt"

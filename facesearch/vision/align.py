@@ -64,7 +64,7 @@ def warp(pixels: Pixels, matrix: Floats, side: int) -> Pixels:
         high = np.minimum(corners.max(0) + 2 * step, pixels.shape[1::-1]).astype(int)
         width, height = ((high - low) // step).tolist()
         if min(width, height) < 1:
-            return np.zeros((side, side, 3), np.uint8)
+            return np.zeros((side, side, pixels.shape[2]), np.uint8)
         region = pixels[low[1] : low[1] + height * step, low[0] : low[0] + width * step]
         pixels = cv2.resize(region, (width, height), interpolation=cv2.INTER_AREA)
         origin = transform(low + (step - 1) / 2, matrix)

@@ -38,9 +38,10 @@ class Found:
     faces: Detections
     crops: Pixels  # (n, CROP, CROP, 3)
 
-    def subject(self) -> Pixels:
-        """The crop of the face nearest the centre. There must be one."""
-        return self.crops[most_central(self.faces.boxes, self.frame.width, self.frame.height)]
+    def subject(self) -> tuple[Pixels, float]:
+        """The crop and size of the face nearest the centre. There must be one."""
+        nearest = most_central(self.faces.boxes, self.frame.width, self.frame.height)
+        return self.crops[nearest], float(sizes(self.faces.boxes)[nearest])
 
 
 def least_zoom(width: int, height: int) -> float:

@@ -71,7 +71,7 @@ class Selector:
         judged = people % 4 == 0
         self._fitted, self._people = features[~judged], people[~judged]
         self._judged, self.pairs = features[judged], draw_pairs(people[judged], _PAIRS)
-        self._alone = [self.scores([view]) for view in range(features.shape[1])]
+        self.alone = [self.scores([view]) for view in range(features.shape[1])]
 
     def scores(self, views: Sequence[int]) -> Floats:
         verifier = Verifier.fit(joined(self._fitted, views), self._people)
@@ -80,7 +80,7 @@ class Selector:
     def select(self, count: int, taken: Sequence[int] = ()) -> list[list[int]]:
         """Choices of 1 to `count` views, by how well the sum of their scores predicts a pair."""
         # One person's scores are all but bounded and two people's are not, so ranks are summed.
-        ranks = np.argsort(np.argsort(self._alone), axis=1)
+        ranks = np.argsort(np.argsort(self.alone), axis=1)
         moments = np.cov(ranks, self.pairs.same)
 
         def loss(views: list[int]) -> float:
@@ -92,7 +92,7 @@ class Selector:
     def groups(self, size: int, count: int) -> list[list[int]]:
         """Each is chosen from the views that the ones before it left."""
         groups: list[list[int]] = []
-        for _ in range(min(count, len(self._alone) // size)):
+        for _ in range(min(count, len(self.alone) // size)):
             groups.append(self.select(size, [view for group in groups for view in group])[-1])
         return groups
 

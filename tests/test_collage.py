@@ -1,0 +1,51 @@
+"""The detector's collages keep each face's labels on the face."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from facesearch.training.collage import cut_out, paste
+from facesearch.training.detector_data import SIDE, DetectorData
+from facesearch.training.detector_photos import NOBODY, DetectorPhotos, Example
+from facesearch.vision.boxes import Detections
+
+
+def marked(box, side=SIDE):
+    """A black picture whose face is a white box."""
+    pixels = np.zeros((side, side, 3), np.uint8)
+    pixels[box[1] : box[3], box[0] : box[2]] = 255
+    corner, far = np.array(box, float).reshape(2, 2)
+    shares = np.array([[0.3, 0.4], [0.7, 0.4], [0.5, 0.6], [0.35, 0.75], [0.65, 0.75]])
+    landmarks = corner + shares * (far - corner)
+    return Example(pixels, Detections(np.array([box], float), landmarks[None], np.ones(1)))
+
+
+def test_a_cut_out_is_an_oval_inside_the_picture_with_its_labels():
+    example = marked([20, 30, 60, 80])
+    piece = cut_out(example, np.array([-10, 20, 70, 90]), 0.1)
+    assert piece.pixels.shape == (70, 70, 4)
+    assert (piece.pixels[35, 35, 3], piece.pixels[0, 0, 3]) == (255, 0)
+    assert piece.faces.boxes.tolist() == [[20, 10, 60, 60]]
+    assert piece.faces.landmarks == pytest.approx(example.faces.landmarks - (0, 20))
+
+
+@pytest.mark.parametrize(("left", "counts"), [(10, 0), (45, 1)])
+def test_a_face_that_is_mostly_covered_is_ignored(left, counts):
+    behind, front = marked([20, 30, 60, 80]), np.zeros((SIDE, SIDE, 4), np.uint8)
+    front[20:90, left:90] = 9, 9, 9, 255
+    both = paste(Example(front, NOBODY), behind)
+    assert both.faces.scores.tolist() == [counts]
+    assert (both.pixels[50, 50, 0], behind.pixels[50, 50, 0]) == (9, 255)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_target_lies_on_its_face(seed, tmp_path):
+    portrait, photos = marked([30, 30, 90, 100], 128), object.__new__(DetectorPhotos)
+    Image.fromarray(portrait.pixels).save(tmp_path / "portrait.png")
+    photos.portraits = [(tmp_path / "portrait.png", portrait.faces)]
+    photos.crowds = [marked([200, 150, 260, 220], 400)]
+    photos.scenes = photos.personless = [Example(np.zeros((300, 300, 3), np.uint8), NOBODY)]
+    pixels, classes, coordinates = DetectorData(photos).sample(np.random.default_rng(seed), 64)
+    crop, cell = np.nonzero(classes > 0)
+    x, y = coordinates[crop, cell, 8:10].round().astype(int).clip(0, SIDE - 1).T  # the nose
+    assert len({*crop}) > 30 and (pixels[crop, y, x].max(1) > 70).mean() > 0.85

@@ -232,8 +232,30 @@ def test_both_jpeg_decoders_give_one_picture(hopper, monkeypatch, orientation):
     )
     picture.save(file, "JPEG", exif=exif, progressive=orientation == 3, xmp=b"<x/>")
     zooms = [lambda *_, zoom=zoom: zoom for zoom in (3, 0.6, 0.4, 0.2, 0.01)]
-    assert decode._decode_plain_jpeg(file, zooms[0])
+    assert decode._decode_plain_jpeg(file, zooms[0], decode.WHOLE)
     quick = [decode.read_photo(file.getvalue(), zoom) for zoom in zooms]
     monkeypatch.setattr(decode, "is_plain", lambda header: False)
     for ours, zoom in zip(quick, zooms, strict=True):
         np.testing.assert_equal(vars(ours), vars(decode.read_photo(file.getvalue(), zoom)))
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
+def test_a_part_of_a_jpeg_has_the_pixels_of_the_whole(hopper, orientation, options):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    preview = encoded(hopper, "JPEG", quality=5)  # a frame header of the same size, met first
+    data = encoded(hopper, "JPEG", exif=exif, comment=preview, **options)
+    for zoom in (lambda *_, zoom=zoom: zoom for zoom in (1, 0.5)):
+        whole = decode.read_photo(data, zoom).pixels
+        part = decode.read_photo(data, zoom, (0.2, 0.3, 0.5, 0.7)).pixels
+        height, width = whole.shape[:2]
+        asked = np.s_[int(0.3 * height) : int(0.7 * height) + 1, width // 5 : width // 2 + 1]
+        assert part.shape == whole.shape and np.array_equal(part[asked], whole[asked])
+        assert (part == 0).mean() > (whole == 0).mean() + 0.1
+
+
+def test_stray_bytes_in_a_jpeg_do_not_spoil_a_part(hopper):
+    data = encoded(hopper, "JPEG").replace(b"\xff\xdb", b"\xff\xff\xff\xdb", 1)
+    part = decode.read_photo(data, part=(0, 0, 1, 0.5)).pixels
+    assert np.array_equal(part[:300], decode.read_photo(data).pixels[:300])

@@ -51,6 +51,12 @@ def shrink_step(matrix: Floats) -> int:
     return int(1 / max(zoom_of(matrix), 1e-3) + 0.4)
 
 
+def source_corners(matrix: Floats, side: int = CROP) -> Floats:
+    """The (4, 2) points that a transform takes to the corners of a square."""
+    square = np.array([[0, 0], [side, 0], [0, side], [side, side]])
+    return transform(square, cv2.invertAffineTransform(matrix))
+
+
 def warp(pixels: Pixels, matrix: Floats, side: int) -> Pixels:
     """Resample a square under a similarity transform, black outside the picture.
 
@@ -58,8 +64,7 @@ def warp(pixels: Pixels, matrix: Floats, side: int) -> Pixels:
     """
     step = shrink_step(matrix)
     if step > 1:
-        square = np.array([[0, 0], [side, 0], [0, side], [side, side]])
-        corners = transform(square, cv2.invertAffineTransform(matrix))
+        corners = source_corners(matrix, side)
         low = np.maximum(corners.min(0) - step, 0).astype(int)
         high = np.minimum(corners.max(0) + 2 * step, pixels.shape[1::-1]).astype(int)
         width, height = ((high - low) // step).tolist()

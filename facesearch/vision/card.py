@@ -23,6 +23,7 @@ from facesearch.vision.card_jpeg import decode_jpegs
 from facesearch.vision.cells import STRIDES, read_cells
 from facesearch.vision.decode import Picture, Source, Zoom
 from facesearch.vision.engine import Engine, Image
+from facesearch.vision.plain_jpeg import WHOLE, Part
 from facesearch.vision.pool import Answer, Item
 
 _FACES_AT_ONCE = 4096
@@ -69,11 +70,13 @@ class CardEngine(Engine):
         yield from self.in_batches(work, photos[: len(photos) // 2])
         yield from self.in_batches(work, photos[len(photos) // 2 :])
 
-    def read(self, sources: Sequence[Source], zoom: Zoom) -> list[Picture | PhotoError]:
+    def read(
+        self, sources: Sequence[Source], zoom: Zoom, part: Part = WHOLE
+    ) -> list[Picture | PhotoError]:
         """What the card cannot decode, the CPU does."""
         decoded, pictures = decode_jpegs(sources, self._device), []
         for number, source in enumerate(sources):
-            picture = decoded.get(number) or super().read([source], zoom)[0]
+            picture = decoded.get(number) or super().read([source], zoom, part)[0]
             if number not in decoded and isinstance(picture, Picture):
                 uploaded: Image = self._upload(picture.pixels)
                 picture = replace(picture, pixels=uploaded)

@@ -17,7 +17,7 @@ from PIL.ImageFile import ImageFile
 from facesearch.arrays import Pixels
 from facesearch.errors import PhotoError
 from facesearch.vision import formats
-from facesearch.vision.plain_jpeg import LARGEST_FILE, decode_plain, is_plain
+from facesearch.vision.plain_jpeg import LARGEST_FILE, WHOLE, Part, decode_plain, is_plain
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | Pixels
 """A path, the bytes of a photo file, or uint8 pixels: RGB, RGBA or grey."""
@@ -70,17 +70,19 @@ def describe(source: Source) -> str:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else "the photo"
 
 
-def read_photo(source: Source, zoom: Zoom = lambda width, height: 1.0) -> Picture:
-    """Decode a photo, or raise PhotoError with the cause."""
+def read_photo(
+    source: Source, zoom: Zoom = lambda width, height: 1.0, part: Part = WHOLE
+) -> Picture:
+    """Decode a photo, or raise PhotoError with the cause. Outside `part` it may be black."""
     try:
         if isinstance(source, np.ndarray):
             return _from_array(source)
         if isinstance(source, bytes):
-            return _decode(io.BytesIO(source), zoom)
+            return _decode(io.BytesIO(source), zoom, part)
         if not stat.S_ISREG(os.stat(source).st_mode):
             raise PhotoError("a folder, not a photo" if os.path.isdir(source) else "not a file")
         with open(source, "rb") as file:
-            return _decode(file, zoom)
+            return _decode(file, zoom, part)
     except PhotoError as error:
         raise PhotoError(error.reason, describe(source), error.passing) from error
     except OSError as error:
@@ -102,12 +104,12 @@ def _check_size(width: int, height: int) -> None:
         raise PhotoError("it has no pixels")
 
 
-def _decode(file: BinaryIO, zoom: Zoom) -> Picture:
+def _decode(file: BinaryIO, zoom: Zoom, part: Part) -> Picture:
     head = file.read(formats.HEAD)
     if (kind := formats.sniff(head)) is None:
         raise PhotoError(formats.why_not_a_photo(head))
     try:
-        return _decode_as(kind, file, zoom)
+        return _decode_jpeg(file, zoom, part) if kind == "JPEG" else _decode_as(kind, file, zoom)
     except PhotoError:
         raise
     except Image.DecompressionBombError as error:
@@ -126,8 +128,6 @@ def _decode_as(kind: str, file: BinaryIO, zoom: Zoom) -> Picture:
     if kind in ("RAW", "TIFF") and (raw := _decode_raw(file, zoom, kind)):
         return raw
     file.seek(0)
-    if kind == "JPEG":
-        return _decode_jpeg(file, zoom)
     if kind == "JXL":
         return _finish(_open_jxl(file.read()), kind, zoom)
     return _finish(open_image(file, kind), kind, zoom)
@@ -142,8 +142,8 @@ def open_image(file: BinaryIO, kind: str) -> ImageFile:
     return Image.open(file, formats=[kind])
 
 
-def _decode_jpeg(file: BinaryIO, zoom: Zoom) -> Picture:
-    if picture := _decode_plain_jpeg(file, zoom):
+def _decode_jpeg(file: BinaryIO, zoom: Zoom, part: Part) -> Picture:
+    if picture := _decode_plain_jpeg(file, zoom, part):
         return picture
     file.seek(0)
     image = Image.open(file, formats=["JPEG"])
@@ -176,15 +176,15 @@ def plain_jpeg(file: BinaryIO) -> tuple[bytes, ImageFile, Picture] | None:
     return data, header, Picture(empty, width, height, "JPEG", orientation=orientation, xmp=xmp)
 
 
-def _decode_plain_jpeg(file: BinaryIO, zoom: Zoom) -> Picture | None:
+def _decode_plain_jpeg(file: BinaryIO, zoom: Zoom, part: Part) -> Picture | None:
     if not (plain := plain_jpeg(file)):
         return None
     data, header, picture = plain
     full = header.size
-    header.draft(None, _scaled(*full, min(zoom(*full), 1.0)))
-    if (pixels := decode_plain(data, header.size, picture.orientation)) is None:
+    least = _scaled(*full, min(zoom(*full), 1.0))
+    if (pixels := decode_plain(data, header, least, picture.orientation, part)) is None:
         return None
-    return replace(picture, pixels=pixels, reduced=header.width < 0.75 * full[0])
+    return replace(picture, pixels=pixels, reduced=pixels.shape[1] < 0.75 * picture.width)
 
 
 def _scaled(width: int, height: int, zoom: float) -> tuple[int, int]:

@@ -17,6 +17,7 @@ from facesearch.model.folder import read_card
 from facesearch.vision.align import CROP, VIEW, align, view
 from facesearch.vision.cells import STRIDES, read_cells
 from facesearch.vision.decode import Picture, Source, Zoom, read_photo
+from facesearch.vision.plain_jpeg import WHOLE, Part
 from facesearch.vision.pool import Answer, Item
 from facesearch.vision.resize import resize
 from facesearch.vision.runtime import Network, onnx_network
@@ -58,11 +59,13 @@ class Engine:
         for photo in photos:
             yield from work([photo])
 
-    def read(self, sources: Sequence[Source], zoom: Zoom) -> list[Picture | PhotoError]:
+    def read(
+        self, sources: Sequence[Source], zoom: Zoom, part: Part = WHOLE
+    ) -> list[Picture | PhotoError]:
         pictures: list[Picture | PhotoError] = []
         for source in sources:
             try:
-                pictures.append(read_photo(source, zoom))
+                pictures.append(read_photo(source, zoom, part))
             except PhotoError as error:  # anew, since its traceback holds the decoder's memory
                 pictures.append(PhotoError(error.reason, passing=error.passing))
         return pictures

@@ -8,7 +8,7 @@ import numpy as np
 
 from facesearch.arrays import Pixels
 from facesearch.errors import PhotoError
-from facesearch.vision.align import similarity, zoom_of
+from facesearch.vision.align import similarity, source_corners, zoom_of
 from facesearch.vision.boxes import Detections, most_central, overlaps, sizes
 from facesearch.vision.decode import Picture, Source, describe
 from facesearch.vision.detect import detect, working_zoom
@@ -149,13 +149,16 @@ class Finder:
     def _with_detail(
         self, source: Source, picture: Picture, faces: Detections
     ) -> Picture | PhotoError:
-        """The picture, with more pixels if a small face needs them."""
+        """The picture, with more pixels around its faces if a small one needs them."""
         if not picture.reduced or not len(faces):
             return picture
-        needed = max(zoom_of(similarity(points)) for points in faces.landmarks) / _MOST_ENLARGED
+        matrices = [similarity(points) for points in faces.landmarks]
+        needed = max(map(zoom_of, matrices)) / _MOST_ENLARGED
         if needed <= picture.zoom[0]:
             return picture
-        (again,) = self.engine.read([source], lambda w, h: needed)
+        corners = np.concatenate([*map(source_corners, matrices)]) / (picture.width, picture.height)
+        (left, top), (right, bottom) = corners.min(0), corners.max(0)
+        (again,) = self.engine.read([source], lambda w, h: needed, (left, top, right, bottom))
         return replace(picture, pixels=again.pixels) if isinstance(again, Picture) else again
 
 

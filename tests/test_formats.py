@@ -141,6 +141,16 @@ def test_hard_framings_are_found_in_the_gallery_and_as_queries(run, two, hopper,
         assert "hopper.jpg" in run.found(two / f"{name}.jpg"), name
 
 
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_small_faces_of_a_turned_scan_are_indexed(run, folder, hopper, collins, asked, turns):
+    group = Image.new("RGB", (1024, 768), "grey")
+    for n, picture in enumerate([collins, hopper, collins]):
+        group.paste(picture.reduce(4 if picture is hopper else 3), (150 + 250 * n, 300))
+    group.rotate(90 * turns, expand=True).save(folder / "scan.jpg", quality=92)
+    run.index(folder)
+    assert run.json("status")[0]["faces"] == 3 and run.found(asked) == ["scan.jpg"]
+
+
 def test_a_200_megapixel_panorama(run, folder, hopper, asked):
     panorama = Image.new("L", (40_000, 5_000), 90)
     panorama.paste(hopper.convert("L").resize((1024, 1200)), (30_000, 2_000))

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from facesearch.arrays import Pixels
+from facesearch.arrays import Floats, Pixels
 from facesearch.errors import PhotoError
 from facesearch.vision.align import similarity, source_corners, zoom_of
 from facesearch.vision.boxes import Detections, most_central, overlaps, sizes
@@ -20,10 +20,12 @@ from facesearch.xmp.regions import Frame, has_regions, named_faces
 # faces reach LIKELY.
 _SURE = 0.86
 LIKELY = 0.72
+_HINT = 0.3
 _FAINT = 0.15
 _SURER_BY = 0.05
 _GLANCE = 256  # the long side at which other orientations are tried while indexing
 _FACE_GLANCE = 128
+_HINTS_TRIED = 3
 _MOST_ENLARGED = 1.4
 _TURNS = (1, 2, 3)
 
@@ -102,26 +104,38 @@ class Finder:
         return self.engine.resize(picture.pixels, *size)
 
     def _any_way_up(self, images: Sequence[Image], thorough: bool) -> list[Detections]:
-        found = detect(self.engine, images, self.threshold)
-        best = [_best(faces) for faces in found]
-        doubtful = [n for n, score in enumerate(best) if score < _SURE]
-        glances = [images[n] if thorough else self._glance(images[n], found[n]) for n in doubtful]
-        turned = [self.engine.turn(glance, turns) for glance in glances for turns in _TURNS]
+        hints = detect(self.engine, images, min(_HINT, self.threshold))
+        found = [faces[faces.scores >= self.threshold] for faces in hints]
+        glances = {
+            n: [image] if thorough else self._glances(image, hints[n])
+            for n, image in enumerate(images)
+            if _best(hints[n]) < _SURE
+        }
+        turned = [
+            self.engine.turn(v, t) for views in glances.values() for v in views for t in _TURNS
+        ]
         scores = map(_best, detect(self.engine, turned, LIKELY))
-        for n in doubtful:
-            score, turns = max(zip((next(scores) for _ in _TURNS), _TURNS, strict=True))
-            if score >= max(best[n] + _SURER_BY, LIKELY):
+        for n, views in glances.items():
+            score, turns = max((next(scores), turns) for _ in views for turns in _TURNS)
+            if score >= max(_best(found[n]) + _SURER_BY, LIKELY):
                 found[n] = max(found[n], self._turned(images[n], turns), key=_best)
         return found
 
-    def _glance(self, image: Image, faces: Detections) -> Image:
-        """A small view that shows which way is up: of the best face, if that is likely one."""
-        longest = _GLANCE
-        if _best(faces) >= LIKELY:
-            middle, reach = faces.boxes[0].reshape(2, 2).mean(0), sizes(faces.boxes)[0]
-            left, top, right, bottom = (max(int(x), 0) for x in (*middle - reach, *middle + reach))
-            if min((part := image[top:bottom, left:right]).shape[:2]):
-                image, longest = part, _FACE_GLANCE
+    def _glances(self, image: Image, hints: Detections) -> list[Image]:
+        """Small views that show which way is up. A likely face is enough. Without one, faces may
+        be anywhere, and those too small to show in the whole picture leave hints."""
+        if _best(hints) >= LIKELY:
+            return [self._around(image, hints.boxes[0])]
+        closer = hints.boxes[: _HINTS_TRIED * (max(image.shape) > _GLANCE)]
+        return [self._within(image, _GLANCE), *(self._around(image, box) for box in closer)]
+
+    def _around(self, image: Image, box: Floats) -> Image:
+        middle, reach = box.reshape(2, 2).mean(0), sizes(box[None])[0]
+        left, top, right, bottom = (max(int(x), 0) for x in (*middle - reach, *middle + reach))
+        part = image[top:bottom, left:right]
+        return self._within(part if min(part.shape[:2]) else image, _FACE_GLANCE)
+
+    def _within(self, image: Image, longest: int) -> Image:
         if (zoom := longest / max(image.shape)) >= 1:
             return image
         height, width = (max(round(side * zoom), 1) for side in image.shape[:2])

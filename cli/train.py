@@ -38,7 +38,8 @@ Labeller = Annotated[
         metavar="FILE",
         exists=True,
         dir_okay=False,
-        help="YuNet in ONNX, to place landmarks. By default, the shipped detector.",
+        help="YuNet in ONNX, to place landmarks and teach a detector. By default, the shipped "
+        "detector places them.",
     ),
 ]
 Steps = Annotated[

@@ -8,7 +8,8 @@ from torch.nn import functional
 
 from facesearch.model.layers import Staged, Stem, conv, stage
 
-BLOCKS = (1, 2)
+CHANNELS = (32, 64, 96)  # of the maps at each stride
+BLOCKS = (3, 3)
 """How many residual blocks work at a stride of 16, and at 32."""
 
 
@@ -27,17 +28,24 @@ class Detector(Staged):
         self.merge16 = conv(64, 64)
         self.narrow16 = nn.Conv2d(64, 32, 1)
         self.merge8 = conv(32, 32)
-        self.heads = nn.ModuleList(nn.Conv2d(channels, 15, 1) for channels in (32, 64, 96))
+        self.heads = nn.ModuleList(nn.Conv2d(channels, 15, 1) for channels in CHANNELS)
         for name, values in self.heads.named_parameters():
             values.data *= 0.1
             if name.endswith("bias"):
                 values.data[0] = -4.5  # faces are rare
 
     def forward(self, pixels: Tensor) -> Tensor:
+        return self.read(self.maps(pixels))
+
+    def maps(self, pixels: Tensor) -> list[Tensor]:
+        """What the heads read, at each stride."""
         at8 = self.down8(pixels)
         at16 = self.down16(at8)
         at32 = self.down32(at16)
         at16 = self.merge16(at16 + functional.interpolate(self.narrow32(at32), scale_factor=2))
         at8 = self.merge8(at8 + functional.interpolate(self.narrow16(at16), scale_factor=2))
-        cells = [head(x) for head, x in zip(self.heads, (at8, at16, at32), strict=True)]
+        return [at8, at16, at32]
+
+    def read(self, maps: Sequence[Tensor]) -> Tensor:
+        cells = [head(x) for head, x in zip(self.heads, maps, strict=True)]
         return torch.cat([c.permute(0, 2, 3, 1).flatten(1, 2) for c in cells], 1)

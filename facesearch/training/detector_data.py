@@ -36,7 +36,7 @@ class DetectorData:
         photos, kind = self._photos, rng.random()
         if kind < 0.62:
             crowd = photos.crowds[_draw(self._crowd_odds, rng)]
-            example = _crop(crowd, rng, on_face=rng.random() < 0.8)
+            example = _crop(crowd, rng, on_face=rng.random() < 0.7)
         elif kind < 0.74:
             example = _crop(self._portrait(rng), rng, on_face=True)
             if rng.random() < 0.6:
@@ -48,9 +48,9 @@ class DetectorData:
             example = _crop(scene, rng, on_face=rng.random() < 0.6)
         else:
             example = self._nobody(rng)
-        if rng.random() < 0.45:
+        if rng.random() < 0.3:
             example = paste(_crop(self._head(rng), rng, on_face=True, largest=100), example)
-        if rng.random() < 0.35:
+        if rng.random() < 0.2:
             example = paste(self._clutter(example.faces, rng), example)
         return example
 
@@ -102,10 +102,10 @@ def _turned(faces: Detections) -> float:
 
 
 def _spoil(example: Example, rng: np.random.Generator) -> Example:
-    pixels, faces = recolour(example.pixels, rng, 1.6), example.faces
-    if rng.random() < 0.4:
+    pixels, faces = recolour(example.pixels, rng, 1.1), example.faces
+    if rng.random() < 0.12:
         pixels = relight(pixels, rng)
-    if rng.random() < 0.15 and (sizes(faces.boxes)[faces.scores > 0] > 30).all():
+    if rng.random() < 0.07 and (sizes(faces.boxes)[faces.scores > 0] > 30).all():
         pixels = blur(pixels, int(rng.integers(SIDE // 3, SIDE * 2 // 3)))
     if rng.random() < 0.5:
         boxes = faces.boxes[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (SIDE, 0, SIDE, 0)
@@ -119,16 +119,16 @@ def _crop(
 ) -> Example:
     faces = example.faces
     face_sizes = sizes(faces.boxes)
-    odds = faces.scores * (face_sizes > 8) * np.sqrt(face_sizes)
+    odds = faces.scores * (face_sizes > 16) * np.sqrt(face_sizes)
     if on_face and odds.any():
         chosen = _draw(odds.cumsum(), rng)
         size = np.exp(rng.uniform(np.log(22), np.log(largest)))
-        zoom = min(size / face_sizes[chosen], 3.0)
+        zoom = min(size / face_sizes[chosen], 1.8)
         source = faces.boxes[chosen].reshape(2, 2).mean(0)
         margin = 0.25 * zoom * face_sizes[chosen]
         target = rng.uniform(margin, SIDE - margin, 2)
     else:
-        zoom = np.exp(rng.uniform(np.log(0.3), np.log(1.6)))
+        zoom = np.exp(rng.uniform(np.log(0.5), np.log(1.3)))
         source = rng.uniform(0.15, 0.85, 2) * example.pixels.shape[1::-1]
         target = np.full(2, SIDE / 2)
     degrees = rng.uniform(-55, 55) if rng.random() < 0.15 else rng.normal(0, 5)
@@ -144,7 +144,7 @@ def _move(example: Example, matrix: Floats) -> Example:
     radii = np.sqrt(((faces.boxes[:, 2:] - faces.boxes[:, :2]) / 2) ** 2 @ matrix[:, :2].T ** 2)
     boxes = np.hstack([centres - radii, centres + radii])
     inside = ((centres > 0) & (centres < SIDE)).all(1)
-    sharp = sizes(faces.boxes) * min(zoom_of(matrix), 1.5) > 11
+    sharp = sizes(faces.boxes) * min(zoom_of(matrix), 1) > 12
     moved = Detections(boxes, transform(faces.landmarks, matrix), faces.scores * inside * sharp)
     visible = np.flatnonzero(((boxes[:, :2] < SIDE) & (boxes[:, 2:] > 0)).all(1))
     return Example(warp(example.pixels, matrix, SIDE), moved[visible])

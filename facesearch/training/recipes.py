@@ -27,6 +27,7 @@ from facesearch.training.detector_photos import DetectorPhotos
 from facesearch.training.export import export
 from facesearch.training.extractor_data import ExtractorData
 from facesearch.training.held_out import HeldOut, finish
+from facesearch.training.imitation import Imitator
 from facesearch.training.loop import fit
 from facesearch.training.roster import Roster, Sources
 from facesearch.training.run import Run
@@ -60,7 +61,12 @@ def train_detector(
     )
     data = DetectorData(DetectorPhotos(wider, portraits, scenes, labeller, run.work / "labels"))
     checkpoint = run.checkpoint("detector", wider, scenes, portraits, labeller, network.blocks)
-    fit(network, data.sample, partial(losses.detection, cells(SIDE, SIDE)), schedule, checkpoint)
+    if labeller:
+        student = Imitator(network, data, labeller, run.work, run.threads)
+        fit(student, student.sample, student.loss, schedule, checkpoint)
+    else:
+        loss = partial(losses.detection, cells(SIDE, SIDE))
+        fit(network, data.sample, loss, schedule, checkpoint)
 
     rng = np.random.default_rng(run.seed)
     export(network, "detector", [data.sample(rng, 16)[0] for _ in range(32)], run.draft)

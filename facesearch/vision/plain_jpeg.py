@@ -40,7 +40,7 @@ def decode_plain(
     width, height = header.size
     try:
         if rows < full[1]:  # Not strict, since libjpeg warns of the rows that are left over.
-            pixels = np.zeros((height, width, 3), np.uint8)
+            pixels: Pixels = np.zeros((height, width, 3), np.uint8)
             shorter = _with_rows(data, full, rows)
             simplejpeg.decode_jpeg(shorter, min_width=width, buffer=pixels, strict=False)
         else:

@@ -1,12 +1,17 @@
-"""The detector's collages keep each face's labels on the face."""
+"""What the detector learns from: collages that keep their labels, and a teacher's maps."""
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 
+from facesearch.errors import ModelError
+from facesearch.model.detector import Detector
+from facesearch.training import loop
 from facesearch.training.collage import cut_out, paste
 from facesearch.training.detector_data import SIDE, DetectorData
 from facesearch.training.detector_photos import NOBODY, DetectorPhotos, Example
+from facesearch.training.imitation import Imitator
 from facesearch.vision.boxes import Detections
 
 
@@ -38,14 +43,54 @@ def test_a_face_that_is_mostly_covered_is_ignored(left, counts):
     assert (both.pixels[50, 50, 0], behind.pixels[50, 50, 0]) == (9, 255)
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_every_target_lies_on_its_face(seed, tmp_path):
+@pytest.fixture
+def data(tmp_path):
     portrait, photos = marked([30, 30, 90, 100], 128), object.__new__(DetectorPhotos)
     Image.fromarray(portrait.pixels).save(tmp_path / "portrait.png")
     photos.portraits = [(tmp_path / "portrait.png", portrait.faces)]
     photos.crowds = [marked([200, 150, 260, 220], 400)]
     photos.scenes = photos.personless = [Example(np.zeros((300, 300, 3), np.uint8), NOBODY)]
-    pixels, classes, coordinates = DetectorData(photos).sample(np.random.default_rng(seed), 64)
+    return DetectorData(photos)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_target_lies_on_its_face(seed, data):
+    pixels, classes, coordinates = data.sample(np.random.default_rng(seed), 64)
     crop, cell = np.nonzero(classes > 0)
     x, y = coordinates[crop, cell, 8:10].round().astype(int).clip(0, SIDE - 1).T  # the nose
     assert len({*crop}) > 30 and (pixels[crop, y, x].max(1) > 70).mean() > 0.85
+
+
+class SmallYuNet(torch.nn.Module):
+    """At each stride, one map of 64 channels that several heads read."""
+
+    def __init__(self, heads):
+        super().__init__()
+        self.mix = torch.nn.Conv2d(3, 64, 1)
+        self.heads = torch.nn.ModuleList(torch.nn.Conv2d(64, 1, 1) for _ in range(heads))
+
+    def forward(self, pixels):
+        maps = [self.mix(torch.nn.functional.avg_pool2d(pixels / 255, s)) for s in (8, 16, 32)]
+        scores = [sum(head(one) for head in self.heads).sigmoid() for one in maps]
+        return [score.flatten(2).transpose(1, 2) for score in scores]
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_the_detector_learns_a_teachers_maps(data, tmp_path):
+    def imitator(heads):
+        names = {"input_names": ["input"], "output_names": ["obj_8", "obj_16", "obj_32"]}
+        example, file = (torch.zeros(1, 3, SIDE, SIDE),), tmp_path / "yunet.onnx"
+        torch.onnx.export(SmallYuNet(heads), example, file, dynamo=False, **names)
+        return Imitator(Detector((1, 1)), data, file, tmp_path, 1)
+
+    def error():
+        pixels, *labels = map(torch.from_numpy, student.sample(np.random.default_rng(99), 8))
+        return student.loss(student.train()(pixels), 0, *labels)["imitation"].item()
+
+    torch.manual_seed(0)
+    with pytest.raises(ModelError, match="YuNet's heads"):
+        imitator(heads=2)
+    student = imitator(heads=4)
+    before = error()
+    loop.fit(student, student.sample, student.loss, loop.Schedule(80, 4, 0.02), tmp_path / "a.pt")
+    assert error() < 0.7 * before

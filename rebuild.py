@@ -20,14 +20,16 @@ from facesearch.vision.runtime import choose_device, cores
 
 # Each round's steps, pace and seed, and the rest of its settings.
 DETECTOR: list[tuple[int, float, int, dict[str, Any]]] = [
-    (20_000, 1.0, 0, {}),
+    (20_000, 1.0, 0, {"blocks": (1, 2)}),
     (22_000, 0.6, 1, {}),
+    (28_000, 0.35, 2, {"blocks": (3, 3)}),
 ]
 # The seed stays, since it chooses who is held out.
 EXTRACTOR: list[tuple[int, float, int, dict[str, Any]]] = [
     (13_000, 1.0, 0, {"blocks": (2, 3)}),
     (20_000, 0.6, 0, {"blends": 245_760}),
     (17_500, 0.4, 0, {"blends": 491_520, "blocks": (4, 4)}),
+    (17_000, 0.4, 0, {"blends": 737_280}),
 ]
 
 

@@ -5,14 +5,19 @@ import pytest
 import torch
 from PIL import Image
 
+from facesearch.datasets import Scene
 from facesearch.errors import ModelError
 from facesearch.model.detector import Detector
+from facesearch.model.folder import DEFAULT_MODEL
 from facesearch.training import loop
 from facesearch.training.collage import cut_out, paste
 from facesearch.training.detector_data import SIDE, DetectorData
 from facesearch.training.detector_photos import NOBODY, DetectorPhotos, Example
 from facesearch.training.imitation import Imitator
+from facesearch.training.threshold import choose_threshold
 from facesearch.vision.boxes import Detections
+from facesearch.vision.engine import Engine
+from facesearch.vision.finder import Finder
 
 
 def marked(box, side=SIDE):
@@ -94,3 +99,19 @@ def test_the_detector_learns_a_teachers_maps(data, tmp_path):
     before = error()
     loop.fit(student, student.sample, student.loss, loop.Schedule(80, 4, 0.02), tmp_path / "a.pt")
     assert error() < 0.7 * before
+
+
+def test_the_threshold_rises_above_what_photos_of_no_one_score(hopper, tmp_path):
+    small = hopper.reduce(2)
+    small.save(tmp_path / "tune.jpg")
+    tuning = [Scene(tmp_path / "tune.jpg", np.array([[90.0, 58, 174, 164]]), np.zeros(1, bool))]
+    small.reduce(4).resize(small.size).save(tmp_path / "tune.jpg")
+    engine, blank = Engine(DEFAULT_MODEL), np.zeros((64, 64, 3), np.uint8)
+    plain = choose_threshold(engine, tuning, [blank])
+    (face,) = Finder(engine, plain - 0.002).find(np.asarray(small)).faces.scores
+    assert (
+        plain
+        < choose_threshold(engine, tuning, [np.asarray(small)])
+        == pytest.approx(min(face, 0.9), abs=0.001)
+    )
+    assert choose_threshold(engine, tuning, [np.asarray(small)] + [blank] * 199) == plain

@@ -14,7 +14,6 @@ from torch import Tensor, nn
 from facesearch import datasets
 from facesearch.arrays import Floats, Pixels
 from facesearch.errors import FaceSearchError
-from facesearch.evaluation.detection import precision_and_recall
 from facesearch.model.deepid2 import BLOCKS, DeepID2
 from facesearch.model.detector import BLOCKS as DETECTOR_BLOCKS
 from facesearch.model.detector import Detector
@@ -32,13 +31,13 @@ from facesearch.training.loop import fit
 from facesearch.training.roster import Roster, Sources
 from facesearch.training.run import Run
 from facesearch.training.scoring import choose, to_judge
+from facesearch.training.threshold import choose_threshold
 from facesearch.vision.align import view
 from facesearch.vision.cells import cells
 from facesearch.vision.engine import Engine
 
 log = logging.getLogger(__name__)
 
-PRECISION = 0.98
 _DETECTOR_CROPS = 640_000
 
 
@@ -59,7 +58,8 @@ def train_detector(
         if isinstance(start, Detector)
         else Detector(blocks or DETECTOR_BLOCKS)
     )
-    data = DetectorData(DetectorPhotos(wider, portraits, scenes, labeller, run.work / "labels"))
+    photos = DetectorPhotos(wider, portraits, scenes, labeller, run.work / "labels")
+    data = DetectorData(photos)
     checkpoint = run.checkpoint("detector", wider, scenes, portraits, labeller, network.blocks)
     if labeller:
         student = Imitator(network, data, labeller, run.work, run.threads)
@@ -70,10 +70,9 @@ def train_detector(
 
     rng = np.random.default_rng(run.seed)
     export(network, "detector", [data.sample(rng, 16)[0] for _ in range(32)], run.draft)
-    engine = Engine(run.draft, run.threads)
-    scores, precision, _ = precision_and_recall(engine, datasets.read_wider(wider, "tune"), 0.5)
-    threshold = float(scores[precision >= PRECISION].min(initial=0.9))
-    update_card(run.draft, detection_threshold=round(threshold, 3))
+    engine, tuning = Engine(run.draft, run.threads), datasets.read_wider(wider, "tune")
+    threshold = choose_threshold(engine, tuning, [one.pixels for one in photos.personless])
+    update_card(run.draft, detection_threshold=threshold)
     run.publish()
 
 

@@ -18,7 +18,7 @@ from facesearch.xmp.regions import Frame, has_regions, named_faces
 
 # Detector scores. Few faces reach _SURE unless they are upright, and few things that are not
 # faces reach LIKELY.
-_SURE = 0.86
+_SURE = 0.87
 LIKELY = 0.72
 _HINT = 0.3
 _FAINT = 0.15

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import torch
-from PIL import Image
+from PIL import Image, ImageFilter
 
 from facesearch.datasets import Scene
 from facesearch.errors import ModelError
@@ -102,16 +102,11 @@ def test_the_detector_learns_a_teachers_maps(data, tmp_path):
 
 
 def test_the_threshold_rises_above_what_photos_of_no_one_score(hopper, tmp_path):
-    small = hopper.reduce(2)
-    small.save(tmp_path / "tune.jpg")
-    tuning = [Scene(tmp_path / "tune.jpg", np.array([[90.0, 58, 174, 164]]), np.zeros(1, bool))]
-    small.reduce(4).resize(small.size).save(tmp_path / "tune.jpg")
+    clear = np.asarray(hopper.reduce(2))
+    Image.fromarray(clear).filter(ImageFilter.GaussianBlur(7)).save(tmp_path / "tune.png")
+    tuning = [Scene(tmp_path / "tune.png", np.array([[90.0, 58, 174, 164]]), np.zeros(1, bool))]
     engine, blank = Engine(DEFAULT_MODEL), np.zeros((64, 64, 3), np.uint8)
-    plain = choose_threshold(engine, tuning, [blank])
-    (face,) = Finder(engine, plain - 0.002).find(np.asarray(small)).faces.scores
-    assert (
-        plain
-        < choose_threshold(engine, tuning, [np.asarray(small)])
-        == pytest.approx(min(face, 0.9), abs=0.001)
-    )
-    assert choose_threshold(engine, tuning, [np.asarray(small)] + [blank] * 199) == plain
+    plain, raised = (choose_threshold(engine, tuning, [photo]) for photo in (blank, clear))
+    (face,) = Finder(engine, plain).find(clear).faces.scores
+    assert plain < raised == pytest.approx(min(face, 0.9), abs=0.001)
+    assert choose_threshold(engine, tuning, [clear] + [blank] * 199) == plain

@@ -35,7 +35,9 @@ def is_alive(pid):
 
 @pytest.fixture
 def running(many, gallery):
-    command = [FACESEARCH[0], "-c", SLOW_INDEX, many[0]]
+    # A shell's background jobs inherit an ignored Ctrl-C.
+    listen = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    command = [FACESEARCH[0], "-c", listen + SLOW_INDEX, many[0]]
     with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as process:
         wait_for(lambda: gallery.status().faces)
         yield process

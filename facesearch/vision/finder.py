@@ -20,7 +20,7 @@ from facesearch.xmp.regions import Frame, has_regions, named_faces
 # faces reach LIKELY.
 _SURE = 0.87
 LIKELY = 0.72
-_HINT = 0.3
+_HINT = 0.3  # what a face on its side usually reaches
 _FAINT = 0.15
 _SURER_BY = 0.05
 _GLANCE = 256  # the long side at which other orientations are tried while indexing

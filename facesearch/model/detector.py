@@ -21,13 +21,14 @@ class Detector(Staged):
 
     def __init__(self, blocks: Sequence[int] = BLOCKS) -> None:
         super().__init__(blocks)
-        self.down8 = nn.Sequential(Stem(16), stage(16, 32, 1))
-        self.down16 = stage(32, 64, blocks[0])
-        self.down32 = stage(64, 96, blocks[1])
-        self.narrow32 = nn.Conv2d(96, 64, 1)
-        self.merge16 = conv(64, 64)
-        self.narrow16 = nn.Conv2d(64, 32, 1)
-        self.merge8 = conv(32, 32)
+        fine, middle, coarse = CHANNELS
+        self.down8 = nn.Sequential(Stem(16), stage(16, fine, 1))
+        self.down16 = stage(fine, middle, blocks[0])
+        self.down32 = stage(middle, coarse, blocks[1])
+        self.narrow32 = nn.Conv2d(coarse, middle, 1)
+        self.merge16 = conv(middle, middle)
+        self.narrow16 = nn.Conv2d(middle, fine, 1)
+        self.merge8 = conv(fine, fine)
         self.heads = nn.ModuleList(nn.Conv2d(channels, 15, 1) for channels in CHANNELS)
         for name, values in self.heads.named_parameters():
             values.data *= 0.1

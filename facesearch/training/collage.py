@@ -5,7 +5,7 @@ import numpy as np
 
 from facesearch.arrays import Floats
 from facesearch.training.detector_photos import Example
-from facesearch.vision.boxes import Detections, intersections, sizes
+from facesearch.vision.boxes import Detections, corners_of, intersections, sizes
 
 _RADII = np.hypot(*np.mgrid[-1:1:48j, -1:1:48j])
 _HIDDEN = 0.7  # a face with more of its box covered is ignored
@@ -38,6 +38,6 @@ def paste(front: Example, behind: Example) -> Example:
     pixels[part] = cv2.blendLinear(colour, pixels[part], share, 1 - share)
 
     rows, boxes = behind.faces.rows(), behind.faces.boxes
-    covered = intersections(boxes, np.array([[x, y, x + width, y + height]]))[:, 0]
+    covered = intersections(boxes, corners_of([(x, y, width, height)]))[:, 0]
     rows[covered > _HIDDEN * sizes(boxes) ** 2, 0] = 0
     return Example(pixels, Detections.from_rows(np.concatenate([rows, front.faces.rows()])))

@@ -55,7 +55,9 @@ Pace = Annotated[float, Option(min=0, help="Times the recipe's learning rate.")]
 Compiled = Annotated[
     bool, Option("--compile", help="Use torch.compile: faster, but it needs a C++ compiler.")
 ]
-Seed = Annotated[int, Option(min=0, help="Chooses the samples, and who is held out.")]
+Seed = Annotated[
+    int, Option(min=0, help="Chooses the samples. Change it when going on from a model.")
+]
 Threads = Annotated[int | None, Option(min=1, help="By default, one for each core.")]
 
 

@@ -45,6 +45,7 @@ class Roster:
     """Faces are numbered through the named set, and then through each unnamed one.
 
     With a teacher, names are vetted: public sets hold wrong ones, and some people twice.
+    Who is held out does not depend on the run's seed, so that later rounds can draw new samples.
     """
 
     def __init__(
@@ -54,7 +55,6 @@ class Roster:
         unnamed: Sequence[Crops],
         excluded: Sequence[Crops],
         teacher: Teacher,
-        seed: int,
     ) -> None:
         self.teacher, self._sets, vetted = (
             teacher,
@@ -83,7 +83,7 @@ class Roster:
             log.info("left out %d faces and %d names as excluded", (~usable).sum(), barred.sum())
 
         good = usable & (people >= 0) & (face_sizes >= SMALL_FACE)
-        eligible = np.random.default_rng(seed).permutation(_eligible(people[good]))
+        eligible = np.random.default_rng(0).permutation(_eligible(people[good]))
         held = eligible[: min(len(eligible) // 3, MOST_HELD_OUT)]
         usable &= ~np.isin(people, held)
         if vetted:
@@ -132,7 +132,7 @@ class Roster:
             [prepare(datasets.list_photos(folder), folder) for folder in folders]
             for folders in (sources.faces, sources.excluded)
         )
-        return cls(portraits, named, unnamed, excluded, teacher, run.seed)
+        return cls(portraits, named, unnamed, excluded, teacher)
 
     def _weigh(self, weights: Floats) -> None:
         self.size, self._weights = int(np.count_nonzero(weights)), weights

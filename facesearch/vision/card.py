@@ -18,9 +18,9 @@ from torch.nn import functional
 from facesearch.arrays import Floats, Pixels
 from facesearch.errors import ModelError, PhotoError
 from facesearch.model.modules import load_module
-from facesearch.vision.align import CROP, shrink_step, similarity, view
+from facesearch.vision.align import shrink_step, view
 from facesearch.vision.card_jpeg import decode_jpegs
-from facesearch.vision.cells import STRIDES, read_cells
+from facesearch.vision.cells import STRIDES, logit, read_cells
 from facesearch.vision.decode import Picture, Source, Zoom
 from facesearch.vision.engine import Engine, Image
 from facesearch.vision.plain_jpeg import WHOLE, Part
@@ -94,11 +94,7 @@ class CardEngine(Engine):
     def turn(self, image: Image, turns: int) -> Image:
         return image.rot90(turns)
 
-    def thumbnails(self, images: Sequence[Image], side: int) -> Sequence[Pixels]:
-        small = [self.resize(image, side, side) for image in images]
-        return list(torch.stack(small).cpu().numpy()) if small else []
-
-    def candidates(self, images: Sequence[Image], logit: float) -> list[Floats]:
+    def candidates(self, images: Sequence[Image], floor: float) -> list[Floats]:
         by_shape = defaultdict(list)
         for number, image in enumerate(images):
             by_shape[tuple(map(_padded, image.shape[:2]))].append(number)
@@ -110,40 +106,37 @@ class CardEngine(Engine):
             outputs.append(self._detector(batch))
         found: dict[int, Floats] = {}
         for (shape, numbers), output in zip(by_shape.items(), outputs, strict=True):
-            hits = (output[..., 0] > logit).nonzero()
+            hits = (output[..., 0] > logit(floor)).nonzero()
             rows = output[hits[:, 0], hits[:, 1]].float().cpu().numpy()
             slots, cells = hits.cpu().numpy().T
             ends = slots.searchsorted(range(1, len(numbers)))
             found |= zip(numbers, np.split(read_cells(rows, cells, *shape), ends), strict=True)
         return [found[number] for number in range(len(images))]
 
-    def align(self, images: Sequence[Image], landmarks: Sequence[Floats]) -> list[Pixels]:
-        ends = np.cumsum([0, *map(len, landmarks)])
-        parts, places = [], []
-        for image, faces, start in zip(images, landmarks, ends, strict=False):
-            matrices = [similarity(points) for points in faces]
-            steps = np.clip([shrink_step(matrix) for matrix in matrices], 1, min(image.shape[:2]))
-            for step in np.unique(steps).tolist():
-                chosen = np.flatnonzero(steps == step)
-                parts.append(self._warp(image, [matrices[n] for n in chosen], step))
-                places += (start + chosen).tolist()
-        crops = np.empty((ends[-1], CROP, CROP, 3), np.uint8)
-        if parts:
-            crops[places] = torch.cat(parts).cpu().numpy()
-        return np.split(crops, ends[1:])[:-1]
+    def fetch(self, images: Sequence[Image]) -> Pixels:
+        return torch.stack([*images]).cpu().numpy() if images else super().fetch(images)
 
-    def _warp(self, image: Tensor, matrices: list[Floats], step: int) -> Tensor:
+    def warp(self, image: Image, matrices: Sequence[Floats], side: int) -> list[Image]:
+        steps = np.clip([shrink_step(matrix) for matrix in matrices], 1, min(image.shape[:2]))
+        crops: dict[int, Image] = {}
+        for step in np.unique(steps).tolist():
+            chosen = np.flatnonzero(steps == step).tolist()
+            warped = self._warp(image, [matrices[n] for n in chosen], step, side)
+            crops |= zip(chosen, warped, strict=True)
+        return [crops[number] for number in range(len(matrices))]
+
+    def _warp(self, image: Tensor, matrices: list[Floats], step: int, side: int) -> Tensor:
         """As `align.warp` does, shrink by area first."""
         # Half precision could not tell a large photo's pixels apart by their places.
         planes = functional.avg_pool2d(image.permute(2, 0, 1)[None].float(), step)
         # Torch's grids run from −1 to 1 between the outer edges of the pixels.
         size = step * np.array([[planes.shape[3]], [planes.shape[2]]])
-        from_grid = np.array([[CROP, 0, CROP - 1], [0, CROP, CROP - 1], [0, 0, 2]]) / 2
+        from_grid = np.array([[side, 0, side - 1], [0, side, side - 1], [0, 0, 2]]) / 2
         affine = np.stack([cv2.invertAffineTransform(matrix) for matrix in matrices]) @ from_grid
         affine = ((2 * affine + (1 - size) * (0, 0, 1)) / size).astype(np.float32)
-        grid = functional.affine_grid(self._upload(affine), [len(affine), 3, CROP, CROP], False)
-        crops = functional.grid_sample(planes, grid.view(1, -1, CROP, 2), align_corners=False)
-        return crops[0].permute(1, 2, 0).round().byte().reshape(-1, CROP, CROP, 3)
+        grid = functional.affine_grid(self._upload(affine), [len(affine), 3, side, side], False)
+        crops = functional.grid_sample(planes, grid.view(1, -1, side, 2), align_corners=False)
+        return crops[0].permute(1, 2, 0).round().byte().reshape(-1, side, side, 3)
 
     def features(self, crops: Pixels) -> Floats:
         def extract(numbers: Sequence[int]) -> list[Tensor]:

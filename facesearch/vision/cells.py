@@ -4,6 +4,7 @@ A cell gives a score logit, then 14 coordinates (a box and five landmarks). Each
 `origin + unit * output`.
 """
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -35,6 +36,10 @@ def cells(height: int, width: int) -> Cells:
     units = 2 * strides[:, None]
     square = np.array([-1, -1, 1, 1] + [0] * 10, np.float32)
     return Cells(centres, strides, np.tile(centres, 7) + units * square, units)
+
+
+def logit(score: float) -> float:
+    return math.log(score / (1 - score))
 
 
 def read_cells(outputs: Floats, which: Ints, height: int, width: int) -> Floats:

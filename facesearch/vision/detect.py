@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from facesearch.arrays import Floats
-from facesearch.vision.boxes import Detections, intersections, sizes
+from facesearch.vision.boxes import Detections, sizes
 from facesearch.vision.cells import LARGEST_FACE
 from facesearch.vision.engine import Engine, Image
+from facesearch.vision.merge import merge
+from facesearch.vision.second_look import HOPEFUL, look_again
 
 LONG_SIDE = 1024
 SMALLEST_FACE = 12
 _LEVEL_STEP = 4
-_MOST_CANDIDATES = 20_000
 
 
 def working_zoom(width: int, height: int) -> float:
@@ -28,10 +28,15 @@ def working_zoom(width: int, height: int) -> float:
 
 def detect(engine: Engine, images: Sequence[Image], threshold: float) -> list[Detections]:
     """The faces of each picture at its own scale, best first."""
+    return look_again(engine, images, first_look(engine, images, HOPEFUL * threshold), threshold)
+
+
+def first_look(engine: Engine, images: Sequence[Image], threshold: float) -> list[Detections]:
+    """What may be faces in each picture, best first."""
     floor = min(0.6 * threshold, 0.3)  # weaker cells still vote on where a face is
     pyramids = [_pyramid(engine, image) for image in images]
     every_level = [level for levels in pyramids for level in levels]
-    candidates = iter(engine.candidates(every_level, math.log(floor / (1 - floor))))
+    candidates = iter(engine.candidates(every_level, floor))
     found = []
     for levels in pyramids:
         (height, width), kept = levels[0].shape[:2], []
@@ -44,7 +49,7 @@ def detect(engine: Engine, images: Sequence[Image], threshold: float) -> list[De
             rows = rows[(size >= smallest) & (size <= largest)]
             zoom = width / level.shape[1], height / level.shape[0]
             kept.append(rows if first else Detections.from_rows(rows).moved(zoom).rows())
-        found.append(_merge(np.concatenate(kept or [np.zeros((0, 15))]), threshold))
+        found.append(merge(np.concatenate(kept or [np.zeros((0, 15))]), threshold))
     return found
 
 
@@ -55,19 +60,3 @@ def _pyramid(engine: Engine, image: Image) -> list[Image]:
         image = engine.resize(image, image.shape[1] // _LEVEL_STEP, image.shape[0] // _LEVEL_STEP)
         levels.append(image)
     return levels
-
-
-def _merge(rows: Floats, threshold: float) -> Detections:
-    """Non-maximum suppression that averages what it merges, and drops parts of a surer face."""
-    rows = rows[np.argsort(-rows[:, 0], kind="stable")[:_MOST_CANDIDATES]]
-    merged = []
-    while len(rows) and rows[0, 0] >= threshold:
-        boxes = rows[:, 1:5]
-        shared = intersections(boxes[:1], boxes)[0]
-        areas = (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
-        overlap = shared / (areas + areas[0] - shared)
-        weights = (overlap > 0.5) * rows[:, 0] ** 4
-        merged.append(weights @ rows / weights.sum())
-        merged[-1][0] = rows[0, 0]
-        rows = rows[(overlap <= 0.35) & (shared <= 0.75 * areas)]
-    return Detections.from_rows(np.array(merged).reshape(-1, 15))

@@ -1,6 +1,6 @@
 """The work on pixels, done on a CPU. `card` does the same on a card.
 
-What to do with which picture is decided once, in `detect` and `finder`.
+What to do with which picture is decided once, in `detect`, `second_look` and `finder`.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -14,8 +14,8 @@ import numpy as np
 from facesearch.arrays import Floats, Pixels
 from facesearch.errors import PhotoError
 from facesearch.model.folder import read_card
-from facesearch.vision.align import CROP, VIEW, align, view
-from facesearch.vision.cells import STRIDES, read_cells
+from facesearch.vision.align import CROP, VIEW, similarity, view, warp
+from facesearch.vision.cells import STRIDES, logit, read_cells
 from facesearch.vision.decode import Picture, Source, Zoom, read_photo
 from facesearch.vision.plain_jpeg import WHOLE, Part
 from facesearch.vision.pool import Answer, Item
@@ -77,28 +77,37 @@ class Engine:
         """Quarter turns to the left."""
         return cv2.rotate(image, _TURNS[turns])
 
-    def thumbnails(self, images: Sequence[Image], side: int) -> Sequence[Pixels]:
-        return [resize(image, side, side) for image in images]
+    def thumbnails(self, images: Sequence[Image], side: int) -> Pixels:
+        return self.fetch([self.resize(image, side, side) for image in images])
 
-    def candidates(self, images: Sequence[Image], logit: float) -> list[Floats]:
-        """For each image, the (n, 15) rows of the detector's cells that score above `logit`."""
+    def candidates(self, images: Sequence[Image], floor: float) -> list[Floats]:
+        """For each image, the (n, 15) rows of the detector's cells that score above `floor`."""
         found = []
         for image in images:
             below, beside = (-side % STRIDES[-1] for side in image.shape[:2])
             padded = cv2.copyMakeBorder(image, 0, below, 0, beside, cv2.BORDER_CONSTANT)
             outputs = self._detector(padded[None])[0]
-            hits = np.flatnonzero(outputs[:, 0] > logit)
+            hits = np.flatnonzero(outputs[:, 0] > logit(floor))
             found.append(read_cells(outputs[hits], hits, *padded.shape[:2]))
         return found
 
+    def warp(self, image: Image, matrices: Sequence[Floats], side: int) -> list[Image]:
+        """A square cut from the image under each similarity transform."""
+        return [warp(image, matrix, side) for matrix in matrices]
+
+    def fetch(self, images: Sequence[Image]) -> Pixels:
+        """Images of one size, as one array in main memory."""
+        return np.array(images, np.uint8)
+
     def align(self, images: Sequence[Image], landmarks: Sequence[Floats]) -> list[Pixels]:
         """For each image, the (n, CROP, CROP, 3) crops of its faces' (n, 5, 2) landmarks."""
-        return [
-            np.array([align(image, points) for points in faces], np.uint8).reshape(
-                -1, CROP, CROP, 3
-            )
+        crops = [
+            crop
             for image, faces in zip(images, landmarks, strict=True)
+            for crop in self.warp(image, [*map(similarity, faces)], CROP)
         ]
+        ends = np.cumsum([*map(len, landmarks)], dtype=int)
+        return np.split(self.fetch(crops).reshape(-1, CROP, CROP, 3), ends)[:-1]
 
     def features(self, crops: Pixels) -> Floats:
         """Of (n, CROP, CROP, 3) crops, n > 0: each face's features, with its mirror's added

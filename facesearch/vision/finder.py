@@ -6,14 +6,15 @@ from functools import partial
 
 import numpy as np
 
-from facesearch.arrays import Floats, Pixels
+from facesearch.arrays import Pixels
 from facesearch.errors import PhotoError
 from facesearch.vision.align import similarity, source_corners, zoom_of
 from facesearch.vision.boxes import Detections, most_central, overlaps, sizes
 from facesearch.vision.decode import Picture, Source, describe
-from facesearch.vision.detect import detect, working_zoom
+from facesearch.vision.detect import detect, first_look, working_zoom
 from facesearch.vision.engine import Engine, Image
 from facesearch.vision.fingerprint import GRID
+from facesearch.vision.second_look import HOPEFUL, close_ups, look_again
 from facesearch.xmp.regions import Frame, has_regions, named_faces
 
 # Detector scores. Few faces reach _SURE unless they are upright, and few things that are not
@@ -24,7 +25,6 @@ _HINT = 0.3  # what a face on its side usually reaches
 _FAINT = 0.15
 _SURER_BY = 0.05
 _GLANCE = 256  # the long side at which other orientations are tried while indexing
-_FACE_GLANCE = 128
 _HINTS_TRIED = 3
 _MOST_ENLARGED = 1.4
 _TURNS = (1, 2, 3)
@@ -73,11 +73,12 @@ class Finder:
         pictures = {n: picture for n, picture in enumerate(read) if isinstance(picture, Picture)}
         searched = [self._working_size(picture) for picture in pictures.values()]
         thumbnails = dict(zip(pictures, self.engine.thumbnails(searched, GRID), strict=True))
+        faintest = _FAINT if any(has_regions(one.xmp) for one in pictures.values()) else _HINT
+        signs = first_look(self.engine, searched, min(faintest, HOPEFUL * self.threshold))
+        seen = self._any_way_up(searched, signs, thorough)
         faces, detailed = {}, {}
-        for n, image, seen in zip(
-            pictures, searched, self._any_way_up(searched, thorough), strict=True
-        ):
-            faces[n] = self._at_full_size(seen, image, pictures[n])
+        for n, image, sure, faint in zip(pictures, searched, seen, signs, strict=True):
+            faces[n] = _at_full_size(sure, faint, image, pictures[n])
             read[n] = picture = self._with_detail(sources[n], pictures[n], faces[n])
             if isinstance(picture, Picture):
                 detailed[n] = picture
@@ -103,9 +104,11 @@ class Finder:
         size = (max(round(side * zoom), 1) for side in (picture.width, picture.height))
         return self.engine.resize(picture.pixels, *size)
 
-    def _any_way_up(self, images: Sequence[Image], thorough: bool) -> list[Detections]:
-        hints = detect(self.engine, images, min(_HINT, self.threshold))
-        found = [faces[faces.scores >= self.threshold] for faces in hints]
+    def _any_way_up(
+        self, images: Sequence[Image], signs: Sequence[Detections], thorough: bool
+    ) -> list[Detections]:
+        found = look_again(self.engine, images, signs, self.threshold)
+        hints = [faces[faces.scores >= _HINT] for faces in signs]
         glances = {
             n: [image] if thorough else self._glances(image, hints[n])
             for n, image in enumerate(images)
@@ -114,10 +117,10 @@ class Finder:
         turned = [
             self.engine.turn(v, t) for views in glances.values() for v in views for t in _TURNS
         ]
-        scores = map(_best, detect(self.engine, turned, LIKELY))
+        scores = map(_best, first_look(self.engine, turned, LIKELY))
         for n, views in glances.items():
             score, turns = max((next(scores), turns) for _ in views for turns in _TURNS)
-            if score >= max(_best(found[n]) + _SURER_BY, LIKELY):
+            if score >= max(_best(hints[n]) + _SURER_BY, LIKELY):
                 found[n] = max(found[n], self._turned(images[n], turns), key=_best)
         return found
 
@@ -125,21 +128,12 @@ class Finder:
         """Small views that show which way is up. A likely face is enough. Without one, faces may
         be anywhere, and those too small to show in the whole picture leave hints."""
         if _best(hints) >= LIKELY:
-            return [self._around(image, hints.boxes[0])]
-        closer = hints.boxes[: _HINTS_TRIED * (max(image.shape) > _GLANCE)]
-        return [self._within(image, _GLANCE), *(self._around(image, box) for box in closer)]
-
-    def _around(self, image: Image, box: Floats) -> Image:
-        middle, reach = box.reshape(2, 2).mean(0), sizes(box[None])[0]
-        left, top, right, bottom = (max(int(x), 0) for x in (*middle - reach, *middle + reach))
-        part = image[top:bottom, left:right]
-        return self._within(part if min(part.shape[:2]) else image, _FACE_GLANCE)
-
-    def _within(self, image: Image, longest: int) -> Image:
-        if (zoom := longest / max(image.shape)) >= 1:
-            return image
+            return close_ups(self.engine, image, hints.boxes[:1])
+        if (zoom := _GLANCE / max(image.shape)) >= 1:
+            return [image]
         height, width = (max(round(side * zoom), 1) for side in image.shape[:2])
-        return self.engine.resize(image, width, height)
+        whole = self.engine.resize(image, width, height)
+        return [whole, *close_ups(self.engine, image, hints.boxes[:_HINTS_TRIED])]
 
     def _turned(self, image: Image, turns: int) -> Detections:
         """The faces seen after quarter turns to the left, placed in the unturned picture."""
@@ -151,14 +145,6 @@ class Finder:
             points = points[..., ::-1] * (-1, 1) + (height - 1, 0)
             height, width = width, height
         return Detections(boxes, points, faces.scores)
-
-    def _at_full_size(self, faces: Detections, image: Image, picture: Picture) -> Detections:
-        zoom = picture.width / image.shape[1], picture.height / image.shape[0]
-        faces = faces.moved(zoom)
-        if has_regions(picture.xmp):
-            (faint,) = detect(self.engine, [image], _FAINT)
-            faces = _with_named(faces, faint.moved(zoom), picture)
-        return faces[np.argsort(faces.boxes[:, 0] + faces.boxes[:, 2], kind="stable")]
 
     def _with_detail(
         self, source: Source, picture: Picture, faces: Detections
@@ -182,6 +168,16 @@ def _best(faces: Detections) -> float:
 
 def _frame(picture: Picture) -> Frame:
     return Frame(picture.width, picture.height, picture.orientation)
+
+
+def _at_full_size(
+    faces: Detections, faint: Detections, image: Image, picture: Picture
+) -> Detections:
+    zoom = picture.width / image.shape[1], picture.height / image.shape[0]
+    faces = faces.moved(zoom)
+    if has_regions(picture.xmp):
+        faces = _with_named(faces, faint.moved(zoom), picture)
+    return faces[np.argsort(faces.boxes[:, 0] + faces.boxes[:, 2], kind="stable")]
 
 
 def _with_named(faces: Detections, faint: Detections, picture: Picture) -> Detections:

@@ -30,7 +30,7 @@ def make(wider: Path, scenes: Path, folder: Path, count: int, tune: bool) -> Tru
     """
     # ImageNet's folder is of objects and animals.
     faceless = [
-        *read_personless(scenes, "train"),
+        *read_personless(scenes, "train", "tune"),
         *read_personless(scenes, "test"),
         *list_photos(scenes / "imagenet"),
     ]

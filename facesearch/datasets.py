@@ -91,8 +91,8 @@ def read_fddb(folder: Path) -> list[Scene]:
     return scenes
 
 
-def read_personless(folder: Path, split: Literal["train", "test"]) -> list[Path]:
-    """Photos whose labels name no person. Every fourth is for testing.
+def read_personless(folder: Path, *splits: Literal["train", "tune", "test"]) -> list[Path]:
+    """Photos whose labels name no person. Of every four, one is for testing and one for tuning.
 
     A photo's labels are the words of the .txt or PASCAL VOC .xml file with its name.
     """
@@ -102,7 +102,8 @@ def read_personless(folder: Path, split: Literal["train", "test"]) -> list[Path]
         for path in list_photos(folder)
         if path.stem in labels and b"person" not in labels[path.stem].read_bytes()
     ]
-    return [path for n, path in enumerate(photos) if (n % 4 == 0) == (split == "test")]
+    cycle = ("test", "train", "tune", "train")
+    return [path for n, path in enumerate(photos) if cycle[n % 4] in splits]
 
 
 def read_lfw_pairs(file: Path) -> list[tuple[str, str, bool]]:

@@ -5,7 +5,7 @@ import pytest
 import torch
 from PIL import Image, ImageFilter
 
-from facesearch.datasets import Scene
+from facesearch.datasets import Scene, read_personless
 from facesearch.errors import ModelError
 from facesearch.model.detector import Detector
 from facesearch.model.folder import DEFAULT_MODEL
@@ -15,7 +15,7 @@ from facesearch.training.detector_data import SIDE, DetectorData
 from facesearch.training.detector_photos import NOBODY, DetectorPhotos, Example
 from facesearch.training.imitation import Imitator
 from facesearch.training.threshold import choose_threshold
-from facesearch.vision.boxes import Detections
+from facesearch.vision.boxes import Detections, overlaps
 from facesearch.vision.engine import Engine
 from facesearch.vision.finder import Finder
 
@@ -64,6 +64,29 @@ def test_every_target_lies_on_its_face(seed, data):
     crop, cell = np.nonzero(classes > 0)
     x, y = coordinates[crop, cell, 8:10].round().astype(int).clip(0, SIDE - 1).T  # the nose
     assert len({*crop}) > 30 and (pixels[crop, y, x].max(1) > 70).mean() > 0.85
+
+
+def test_what_a_detector_mistakes_for_a_face_is_taught_as_none(data, hopper):
+    photos, portrait = data._photos, np.asarray(hopper.reduce(2))
+    labelled = Example(portrait, marked([90, 58, 174, 164]).faces)
+    photos.scenes = [*photos.personless, labelled, Example(portrait, NOBODY)]
+    (lookalike,) = photos.lookalikes(Engine(DEFAULT_MODEL))
+    assert overlaps(lookalike.faces.boxes[:1], labelled.faces.boxes).item() > 0.6
+
+    def bright_but_no_face(*lookalikes):
+        photos.scenes = photos.personless
+        pixels, classes, _ = DetectorData(photos, lookalikes).sample(np.random.default_rng(0), 200)
+        return ((pixels.min(3) > 120).mean((1, 2)) > 0.01)[~classes.any(1)].sum()
+
+    assert bright_but_no_face(marked([200, 150, 260, 220], 400)) > bright_but_no_face() + 8
+
+
+def test_photos_of_no_one_are_split_three_ways(tmp_path):
+    for n in range(9):
+        Image.new("RGB", (8, 8)).save(tmp_path / f"{n}.jpg")
+        (tmp_path / f"{n}.txt").write_text("cat" if n < 8 else "cat person")
+    splits = [read_personless(tmp_path, split) for split in ("train", "tune", "test")]
+    assert ["".join(path.stem for path in paths) for paths in splits] == ["1357", "26", "04"]
 
 
 class SmallYuNet(torch.nn.Module):

@@ -1,12 +1,14 @@
 """Batches for the detector: random crops and collages, with each cell's target."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
 from facesearch.arrays import Floats, Pixels
 from facesearch.training.augment import blur, placement, recolour, relight
 from facesearch.training.collage import cut_out, paste
-from facesearch.training.detector_photos import DetectorPhotos, Example, read_example
+from facesearch.training.detector_photos import NOBODY, DetectorPhotos, Example, read_example
 from facesearch.vision.align import transform, warp, zoom_of
 from facesearch.vision.boxes import Detections, sizes
 from facesearch.vision.cells import LARGEST_FACE, STRIDES, cells
@@ -20,8 +22,9 @@ _SMALLEST, _LARGEST = np.array([_SIZES_BY_STRIDE[int(s)] for s in _CELLS.strides
 class DetectorData:
     """Labelled crowds are few, so portraits' heads are pasted in, and faces are partly covered."""
 
-    def __init__(self, photos: DetectorPhotos) -> None:
-        self._photos = photos
+    def __init__(self, photos: DetectorPhotos, lookalikes: Sequence[Example] = ()) -> None:
+        self._photos, self._lookalikes = photos, lookalikes
+        self._lookalike_odds = np.cumsum([(e.faces.scores**2).sum() ** 0.5 for e in lookalikes])
         counts = [(e.faces.scores * (sizes(e.faces.boxes) > 20)).sum() for e in photos.crowds]
         self._crowd_odds = np.sqrt(np.clip(counts, 0.5, 30)).cumsum()
         self._portrait_odds = np.cumsum([0.05 + _turned(f) ** 2 for _, f in photos.portraits])
@@ -34,18 +37,21 @@ class DetectorData:
 
     def _collage(self, rng: np.random.Generator) -> Example:
         photos, kind = self._photos, rng.random()
-        if kind < 0.62:
+        if kind < 0.6:
             crowd = photos.crowds[_draw(self._crowd_odds, rng)]
             example = _crop(crowd, rng, on_face=rng.random() < 0.7)
-        elif kind < 0.74:
+        elif kind < 0.72:
             example = _crop(self._portrait(rng), rng, on_face=True)
             if rng.random() < 0.6:
                 outside = cv2.inRange(example.pixels, np.zeros(3), np.zeros(3))
                 behind = self._nobody(rng).pixels
                 cv2.copyTo(behind, cv2.dilate(outside, np.ones((3, 3))), example.pixels)
-        elif kind < 0.9:
+        elif kind < 0.84:
             scene = photos.scenes[rng.integers(len(photos.scenes))]
             example = _crop(scene, rng, on_face=rng.random() < 0.6)
+        elif kind < 0.94 and self._lookalikes:
+            scene = self._lookalikes[_draw(self._lookalike_odds, rng)]
+            example = Example(_crop(scene, rng, on_face=True).pixels, NOBODY)
         else:
             example = self._nobody(rng)
         if rng.random() < 0.3:
@@ -128,7 +134,8 @@ def _crop(
         margin = 0.25 * zoom * face_sizes[chosen]
         target = rng.uniform(margin, SIDE - margin, 2)
     else:
-        zoom = np.exp(rng.uniform(np.log(0.5), np.log(1.3)))
+        # Large faces are sought in a shrunk picture, where wheels and torsos are of their size.
+        zoom = np.exp(rng.uniform(*np.log((0.2, 0.5) if rng.random() < 0.25 else (0.5, 1.3))))
         source = rng.uniform(0.15, 0.85, 2) * example.pixels.shape[1::-1]
         target = np.full(2, SIDE / 2)
     degrees = rng.uniform(-55, 55) if rng.random() < 0.15 else rng.normal(0, 5)

@@ -16,10 +16,13 @@ from facesearch.errors import FaceSearchError
 from facesearch.training.teachers import Labeller
 from facesearch.vision.boxes import Detections, overlaps
 from facesearch.vision.decode import read_photo
+from facesearch.vision.detect import first_look
+from facesearch.vision.engine import Engine
 
 log = logging.getLogger(__name__)
 
 PORTRAITS_PER_FOLDER = 40_000
+_FAINTEST_LOOKALIKE = 0.2
 NOBODY = Detections.from_rows(np.zeros((0, 15)))
 
 
@@ -60,18 +63,31 @@ class DetectorPhotos:
             jobs = dict.fromkeys(paths, lambda p: _trust(labeller.detect_portrait(p), 0.6))
             self.portraits += [one for one in _label(jobs, cache) if one[1].scores.any()]
 
-        empty = read_personless(scenes, "train")
-        unknown = sorted({*list_photos(scenes)} - {*empty, *read_personless(scenes, "test")})
-        self.personless = [read_example(path) for path in empty]
+        self.personless = [read_example(path) for path in read_personless(scenes, "train")]
+        unknown = sorted(
+            {*list_photos(scenes)} - {*read_personless(scenes, "train", "tune", "test")}
+        )
         jobs = dict.fromkeys(unknown, lambda p: _trust(labeller.detect(p), 0.85))
         self.scenes = [read_example(*one) for one in _label(jobs, cache)] + self.personless
         for found, lack in (
             (self.crowds, f"{wider} holds no labelled face"),
             (self.portraits, "no face was found in the portraits"),
-            (self.personless, f"{scenes} holds too few photos whose labels name no person"),
+            (
+                read_personless(scenes, "tune"),
+                f"{scenes} holds too few photos whose labels name no person",
+            ),
         ):
             if not found:
                 raise FaceSearchError(lack)
+
+    def lookalikes(self, engine: Engine) -> list[Example]:
+        """The scenes that have no face, with what this detector takes for faces in them."""
+        seen = (
+            Example(scene.pixels, first_look(engine, [scene.pixels], _FAINTEST_LOOKALIKE)[0])
+            for scene in self.scenes
+            if not len(scene.faces)
+        )
+        return [one for one in seen if len(one.faces)]
 
 
 def _label_scene(labeller: Labeller, scene: Scene, pixels: Pixels) -> Detections:

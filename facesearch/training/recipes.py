@@ -59,7 +59,7 @@ def train_detector(
         else Detector(blocks or DETECTOR_BLOCKS)
     )
     photos = DetectorPhotos(wider, portraits, scenes, labeller, run.work / "labels")
-    data = DetectorData(photos)
+    data = DetectorData(photos, photos.lookalikes(Engine(run.base, run.threads)) if start else ())
     checkpoint = run.checkpoint("detector", wider, scenes, portraits, labeller, network.blocks)
     if labeller:
         student = Imitator(network, data, labeller, run.work, run.threads)
@@ -71,7 +71,7 @@ def train_detector(
     rng = np.random.default_rng(run.seed)
     export(network, "detector", [data.sample(rng, 16)[0] for _ in range(32)], run.draft)
     engine, tuning = Engine(run.draft, run.threads), datasets.read_wider(wider, "tune")
-    threshold = choose_threshold(engine, tuning, [one.pixels for one in photos.personless])
+    threshold = choose_threshold(engine, tuning, datasets.read_personless(scenes, "tune"))
     update_card(run.draft, detection_threshold=threshold)
     run.publish()
 

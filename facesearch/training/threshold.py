@@ -2,23 +2,21 @@
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
-from facesearch.arrays import Pixels
 from facesearch.datasets import Scene
 from facesearch.evaluation.detection import precision_and_recall
 from facesearch.vision.engine import Engine
 from facesearch.vision.finder import Finder
 
 PRECISION = 0.98
-PHOTOS_PER_FALSE_FACE = 200  # of those that it trained on, so new ones give more
+PHOTOS_PER_FALSE_FACE = 200
 _HIGHEST = 0.9
 
 
-def choose_threshold(
-    engine: Engine, tuning: Sequence[Scene], personless: Sequence[Pixels]
-) -> float:
+def choose_threshold(engine: Engine, tuning: Sequence[Scene], personless: Sequence[Path]) -> float:
     """The lowest that is precise on photos of people, and seldom finds a face in other photos."""
     scores, precision, _ = precision_and_recall(engine, tuning, 0.5)
     precise = float(scores[precision >= PRECISION].min(initial=_HIGHEST))

@@ -23,8 +23,8 @@ DETECTOR: list[tuple[int, float, int, dict[str, Any]]] = [
     (20_000, 1.0, 0, {"blocks": (1, 2)}),
     (22_000, 0.6, 1, {}),
     (28_000, 0.35, 2, {"blocks": (3, 3)}),
+    (46_000, 0.35, 3, {}),
 ]
-# The seed stays, since it chooses who is held out.
 EXTRACTOR: list[tuple[int, float, int, dict[str, Any]]] = [
     (13_000, 1.0, 0, {"blocks": (2, 3)}),
     (20_000, 0.6, 0, {"blends": 245_760}),

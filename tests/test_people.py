@@ -133,6 +133,7 @@ def test_corrections_touch_no_one_else_and_outlast_every_change(run, three, fold
 def test_names_survive_an_edit_in_place(run, named, hopper):
     (named / "both.jpg").unlink()
     run.json("prune")
+    run.json("people", "name", named / "hopper.jpg", "Grace Hopper")
     hopper.crop((30, 30, 500, 500)).save(named / "hopper.jpg", comment="tagged elsewhere")
     run.json("prune")
     (person,) = run.json("people", "show", "Grace Hopper")

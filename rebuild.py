@@ -30,6 +30,7 @@ EXTRACTOR: list[tuple[int, float, int, dict[str, Any]]] = [
     (20_000, 0.6, 0, {"blends": 245_760}),
     (17_500, 0.4, 0, {"blends": 491_520, "blocks": (4, 4)}),
     (17_000, 0.4, 0, {"blends": 737_280}),
+    (17_500, 0.4, 1, {"blends": 983_040}),
 ]
 
 

@@ -18,7 +18,9 @@ from facesearch.vision.align import TEMPLATE
 from facesearch.vision.analyser import Analyser
 from facesearch.vision.card import CardEngine
 from facesearch.vision.engine import Engine
+from facesearch.vision.finder import Finder
 from tests.helpers import overlap, side_by_side
+from tests.test_xmp import SIDECAR
 
 needs_card = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA card")
 
@@ -69,6 +71,27 @@ def test_a_batch_gives_the_faces_that_a_cpu_finds(card, mixed):
         assert np.abs(np.subtract(*thumbnails, dtype=int)).mean() < 2
         for a, b in zip(ours.faces, theirs.faces, strict=True):
             assert overlap(a.box, b.box) > 0.85 and a.signature @ b.signature > 0.96
+
+
+def test_a_photo_gives_the_same_faces_alone_as_among_others(mixed, folder, hopper):
+    """Names in one photo's metadata lower the bar for its own faces alone."""
+    hopper.reduce(3).save(folder / "named.jpg", xmp=SIDECAR.encode())
+    for n in range(20):
+        hopper.reduce(3).rotate(3 * n).save(folder / f"{n}.jpg")
+    paths = [folder / "named.jpg", *(folder / f"{n}.jpg" for n in range(20)), *mixed]
+    finder = Finder(Engine(DEFAULT_MODEL), 0.6)
+    for path, among in zip(paths, finder.find_all(paths), strict=True):
+        (alone,) = finder.find_all([path])
+        if isinstance(alone, PhotoError):
+            assert among.reason == alone.reason
+        else:
+            assert among.faces.rows() == pytest.approx(alone.faces.rows(), rel=1e-6)
+
+
+def test_a_cpu_holds_many_small_photos_but_one_large_one(hopper):
+    small, large = np.asarray(hopper.reduce(4)), np.asarray(hopper.resize((1024, 1200)))
+    read = Engine(DEFAULT_MODEL).read([small] * 5 + [large] * 3, lambda *_: 1)
+    assert [picture.width for picture in read] == [128] * 5 + [1024]
 
 
 def test_signatures_of_the_same_faces_agree(card, mixed):

@@ -3,7 +3,7 @@
 It also runs on torch's CPU device, in single precision, which is how it is tested with no card.
 """
 
-from collections import defaultdict
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -15,12 +15,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from facesearch.arrays import Floats, Pixels
+from facesearch.arrays import Floats, Ints, Pixels
 from facesearch.errors import ModelError, PhotoError
 from facesearch.model.modules import load_module
 from facesearch.vision.align import shrink_step, view
 from facesearch.vision.card_jpeg import decode_jpegs
-from facesearch.vision.cells import STRIDES, logit, read_cells
 from facesearch.vision.decode import Picture, Source, Zoom
 from facesearch.vision.engine import Engine, Image
 from facesearch.vision.plain_jpeg import WHOLE, Part
@@ -31,6 +30,8 @@ _FACES_AT_ONCE = 4096
 
 class CardEngine(Engine):
     """Results are fetched only once a whole stage is queued, so the card seldom waits."""
+
+    _pixels_at_once = sys.maxsize
 
     def __init__(self, folder: Path, device: str) -> None:
         super().__init__(folder)
@@ -94,24 +95,17 @@ class CardEngine(Engine):
     def turn(self, image: Image, turns: int) -> Image:
         return image.rot90(turns)
 
-    def candidates(self, images: Sequence[Image], floor: float) -> list[Floats]:
-        by_shape = defaultdict(list)
-        for number, image in enumerate(images):
-            by_shape[tuple(map(_padded, image.shape[:2]))].append(number)
-        outputs = []
-        for shape, numbers in by_shape.items():
-            batch = torch.zeros((len(numbers), *shape, 3), dtype=torch.uint8, device=self._device)
-            for slot, image in zip(batch, (images[number] for number in numbers), strict=True):
-                slot[: image.shape[0], : image.shape[1]] = image
-            outputs.append(self._detector(batch))
-        found: dict[int, Floats] = {}
-        for (shape, numbers), output in zip(by_shape.items(), outputs, strict=True):
-            hits = (output[..., 0] > logit(floor)).nonzero()
-            rows = output[hits[:, 0], hits[:, 1]].float().cpu().numpy()
-            slots, cells = hits.cpu().numpy().T
-            ends = slots.searchsorted(range(1, len(numbers)))
-            found |= zip(numbers, np.split(read_cells(rows, cells, *shape), ends), strict=True)
-        return [found[number] for number in range(len(images))]
+    def _padded(self, side: int) -> int:
+        """Large sides are rounded up further than the detector needs, so more share a batch."""
+        return super()._padded(side) if side <= 256 else side + -side % 128
+
+    def _black(self, count: int, height: int, width: int) -> Image:
+        return torch.zeros((count, height, width, 3), dtype=torch.uint8, device=self._device)
+
+    def _above(self, outputs: Tensor, least: float) -> tuple[Ints, Ints, Floats]:
+        hits = (outputs[..., 0] > least).nonzero()
+        slots, cells = hits.cpu().numpy().T
+        return slots, cells, outputs[hits[:, 0], hits[:, 1]].float().cpu().numpy()
 
     def fetch(self, images: Sequence[Image]) -> Pixels:
         return torch.stack([*images]).cpu().numpy() if images else super().fetch(images)
@@ -149,8 +143,3 @@ class CardEngine(Engine):
         blocks = (numbers[n : n + _FACES_AT_ONCE] for n in numbers[::_FACES_AT_ONCE])
         parts = [part for block in blocks for part in self.in_batches(extract, block)]
         return torch.cat(parts).cpu().numpy()
-
-
-def _padded(side: int) -> int:
-    """Large sides are rounded up further than the detector needs, so that more share a batch."""
-    return side + -side % (STRIDES[-1] if side <= 256 else 128)

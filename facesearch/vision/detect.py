@@ -31,14 +31,17 @@ def detect(engine: Engine, images: Sequence[Image], threshold: float) -> list[De
     return look_again(engine, images, first_look(engine, images, HOPEFUL * threshold), threshold)
 
 
-def first_look(engine: Engine, images: Sequence[Image], threshold: float) -> list[Detections]:
-    """What may be faces in each picture, best first."""
-    floor = min(0.6 * threshold, 0.3)  # weaker cells still vote on where a face is
+def first_look(
+    engine: Engine, images: Sequence[Image], threshold: float | Sequence[float]
+) -> list[Detections]:
+    """What may be faces in each picture, best first. Each may have a threshold of its own."""
+    thresholds = threshold if isinstance(threshold, Sequence) else [threshold] * len(images)
+    floors = [min(0.6 * one, 0.3) for one in thresholds]  # weaker cells vote on where a face is
     pyramids = [_pyramid(engine, image) for image in images]
     every_level = [level for levels in pyramids for level in levels]
-    candidates = iter(engine.candidates(every_level, floor))
+    candidates = iter(engine.candidates(every_level, min(floors, default=0.3)))
     found = []
-    for levels in pyramids:
+    for levels, least, floor in zip(pyramids, thresholds, floors, strict=True):
         (height, width), kept = levels[0].shape[:2], []
         for level, rows in zip(levels, candidates, strict=False):
             if not len(rows):
@@ -46,10 +49,10 @@ def first_look(engine: Engine, images: Sequence[Image], threshold: float) -> lis
             size, first = sizes(rows[:, 1:5]), level is levels[0]
             smallest = SMALLEST_FACE if first else 0.7 * LARGEST_FACE / _LEVEL_STEP
             largest = math.inf if level is levels[-1] else 1.1 * LARGEST_FACE
-            rows = rows[(size >= smallest) & (size <= largest)]
+            rows = rows[(size >= smallest) & (size <= largest) & (rows[:, 0] > floor)]
             zoom = width / level.shape[1], height / level.shape[0]
             kept.append(rows if first else Detections.from_rows(rows).moved(zoom).rows())
-        found.append(merge(np.concatenate(kept or [np.zeros((0, 15))]), threshold))
+        found.append(merge(np.concatenate(kept or [np.zeros((0, 15))]), least))
     return found
 
 

@@ -3,15 +3,18 @@
 What to do with which picture is decided once, in `detect`, `second_look` and `finder`.
 """
 
+import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import cv2
 import numpy as np
 
-from facesearch.arrays import Floats, Pixels
+from facesearch.arrays import Floats, Ints, Pixels
 from facesearch.errors import PhotoError
 from facesearch.model.folder import read_card
 from facesearch.vision.align import CROP, VIEW, similarity, view, warp
@@ -27,10 +30,13 @@ Image: TypeAlias = Any
 
 _TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 _FACES_AT_ONCE = 16
+_MOST_PHOTOS = 16
 
 
 class Engine:
     """Each network of the model folder is loaded when it is first needed."""
+
+    _pixels_at_once = 1 << 19  # Small pictures go faster together, while they fit a core's cache.
 
     def __init__(self, folder: Path, threads: int = 1) -> None:
         self.folder = folder
@@ -55,17 +61,24 @@ class Engine:
     def in_batches(
         self, work: Callable[[Sequence[Item]], list[Answer]], photos: Sequence[Item]
     ) -> Iterator[Answer]:
-        """A CPU gains nothing from holding more than one decoded photo."""
-        for photo in photos:
-            yield from work([photo])
+        """`work` answers for as many of the first photos as `read` took."""
+        done = 0
+        while done < len(photos):
+            answers = work(photos[done : done + _MOST_PHOTOS])
+            done += len(answers)
+            yield from answers
 
     def read(
         self, sources: Sequence[Source], zoom: Zoom, part: Part = WHOLE
     ) -> list[Picture | PhotoError]:
+        """As many of the first sources as are worth holding at once: one or more."""
         pictures: list[Picture | PhotoError] = []
+        room = self._pixels_at_once
         for source in sources:
             try:
-                pictures.append(read_photo(source, zoom, part))
+                pictures.append(picture := read_photo(source, zoom, part))
+                if (room := room - math.prod(picture.pixels.shape[:2])) <= 0:
+                    break
             except PhotoError as error:  # anew, since its traceback holds the decoder's memory
                 pictures.append(PhotoError(error.reason, passing=error.passing))
         return pictures
@@ -82,14 +95,38 @@ class Engine:
 
     def candidates(self, images: Sequence[Image], floor: float) -> list[Floats]:
         """For each image, the (n, 15) rows of the detector's cells that score above `floor`."""
-        found = []
-        for image in images:
-            below, beside = (-side % STRIDES[-1] for side in image.shape[:2])
-            padded = cv2.copyMakeBorder(image, 0, below, 0, beside, cv2.BORDER_CONSTANT)
-            outputs = self._detector(padded[None])[0]
-            hits = np.flatnonzero(outputs[:, 0] > logit(floor))
-            found.append(read_cells(outputs[hits], hits, *padded.shape[:2]))
-        return found
+        by_shape = defaultdict(list)
+        for number, image in enumerate(images):
+            by_shape[tuple(map(self._padded, image.shape[:2]))].append(number)
+        queued = []
+        for shape, waiting in by_shape.items():
+            most = max(self._pixels_at_once // math.prod(shape), 1)
+            for start in range(0, len(waiting), most):
+                numbers = waiting[start : start + most]
+                batch = self._black(len(numbers), *shape)
+                for slot, image in zip(batch, (images[n] for n in numbers), strict=True):
+                    slot[: image.shape[0], : image.shape[1]] = image
+                queued.append((shape, numbers, self._detector(batch)))
+        found: dict[int, Floats] = {}
+        for shape, numbers, outputs in queued:
+            slots, cells, rows = self._above(outputs, logit(floor))
+            rows, ends = (
+                read_cells(rows, cells, *shape),
+                slots.searchsorted(range(len(numbers) + 1)),
+            )
+            found |= {n: rows[a:b] for n, (a, b) in zip(numbers, pairwise(ends), strict=True)}
+        return [found[number] for number in range(len(images))]
+
+    def _padded(self, side: int) -> int:
+        return side + -side % STRIDES[-1]
+
+    def _black(self, count: int, height: int, width: int) -> Image:
+        return np.zeros((count, height, width, 3), np.uint8)
+
+    def _above(self, outputs: Any, least: float) -> tuple[Ints, Ints, Floats]:
+        """The picture, cell and outputs of each cell whose logit is over `least`, in order."""
+        slots, cells = np.divmod(np.flatnonzero(outputs[..., 0] > least), outputs.shape[1])
+        return slots, cells, outputs[slots, cells]
 
     def warp(self, image: Image, matrices: Sequence[Floats], side: int) -> list[Image]:
         """A square cut from the image under each similarity transform."""

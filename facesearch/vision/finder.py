@@ -73,8 +73,11 @@ class Finder:
         pictures = {n: picture for n, picture in enumerate(read) if isinstance(picture, Picture)}
         searched = [self._working_size(picture) for picture in pictures.values()]
         thumbnails = dict(zip(pictures, self.engine.thumbnails(searched, GRID), strict=True))
-        faintest = _FAINT if any(has_regions(one.xmp) for one in pictures.values()) else _HINT
-        signs = first_look(self.engine, searched, min(faintest, HOPEFUL * self.threshold))
+        faintest = [
+            min(_FAINT if has_regions(one.xmp) else _HINT, HOPEFUL * self.threshold)
+            for one in pictures.values()
+        ]
+        signs = first_look(self.engine, searched, faintest)
         seen = self._any_way_up(searched, signs, thorough)
         faces, detailed = {}, {}
         for n, image, sure, faint in zip(pictures, searched, seen, signs, strict=True):

@@ -1,6 +1,7 @@
 """Galleries of generated signatures, for sizes that no photo set here reaches."""
 
 import numpy as np
+from blake3 import blake3
 from sqlalchemy import insert
 
 from facesearch import Gallery
@@ -35,7 +36,7 @@ def fill(gallery: Gallery, faces: Floats, crop: bytes = b"") -> None:
             roots.add_root(connection, OFFLINE, [], reset=False)
             first = catalogue.last_id(connection, schema.photos) + 1
             new = {
-                n.to_bytes(32): Photo(
+                blake3(n.to_bytes(8)).digest(): Photo(
                     200,
                     200,
                     1,

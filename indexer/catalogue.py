@@ -6,10 +6,22 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Table, bindparam, delete, exists, func, insert, select, update
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    CompoundSelect,
+    Connection,
+    Table,
+    bindparam,
+    delete,
+    func,
+    insert,
+    select,
+    update,
+)
 
 from indexer.database import among, write_settings
-from indexer.files import ON_DISK, is_shown
+from indexer.files import ON_DISK
 from indexer.records import Array, Photo
 from indexer.schema import State, crops, faces, files, photos
 
@@ -86,17 +98,22 @@ def new_epoch(connection: Connection) -> None:
     count_hidden(connection)
 
 
+def _without_files(photo_id: Column[int], *which: ColumnElement[bool]) -> CompoundSelect[int]:
+    """In order, since SQLite then merges two indexes and looks nothing up."""
+    held = select(files.c.photo_id).where(*which)
+    return select(photo_id).except_(held).order_by(photo_id)
+
+
 def count_hidden(connection: Connection) -> None:
     """Note how many faces have no file, since a search must not count them as candidates."""
-    nowhere = select(photos.c.id).where(~is_shown(photos.c.id))
+    nowhere = _without_files(faces.c.photo_id, ON_DISK)
     query = select(func.count()).where(faces.c.photo_id.in_(nowhere))
     write_settings(connection, hidden_faces=connection.scalar(query))
 
 
 def homeless_photos(connection: Connection) -> list[int]:
     """Photos that no file holds or held."""
-    query = select(photos.c.id).where(~exists().where(files.c.photo_id == photos.c.id))
-    return list(connection.scalars(query))
+    return list(connection.scalars(_without_files(photos.c.id)))
 
 
 def erase_photos(connection: Connection, photo_ids: Sequence[int]) -> None:

@@ -93,12 +93,12 @@ def follow_moved_roots(connection: Connection) -> int:
         if not is_offline(root.path):
             continue
         held = inside(root.path) & files.c.photo_id.is_not(None)
-        reappeared = exists().where(
-            other.c.photo_id == files.c.photo_id,
+        since = select(other.c.photo_id).where(
             other.c.state == State.PRESENT,
             other.c.found > root.seen,
             ~inside(root.path, other.c.path),
         )
+        reappeared = files.c.photo_id.in_(since)
         counts = select(func.count(), func.count().filter(reappeared)).where(held)
         total, elsewhere = connection.execute(counts.where(files.c.state < State.LOST)).one()
         if 2 * elsewhere > total:

@@ -19,6 +19,7 @@ from facesearch.vision.runtime import choose_device
 WEIGHTS = (0, 0.005, 0.05, 0.5, math.inf)
 IDENTITIES = (32, 512, 2048)
 SIGNALS = ("l2+", "l2-", "l1", "cosine")
+PAPER_WEIGHT = 0.05
 PAPER_PATCHES = {1: 95.43, 2: 97.28, 4: 97.75, 8: 98.55, 16: 98.93, 25: 98.97}
 _COSINE_TIMES = 200  # its cost is at most ½, far below a distance's
 _ACCURACY = "LFW accuracy, %"
@@ -94,8 +95,8 @@ def paper(
     best = max([*weighed.values()][1:-1], key=lambda signals: whole_face(signals)["held out"])
     fewer = {str(count): replace(best, identities=count) for count in IDENTITIES}
     sweep("People in the softmax", "Identities", fewer | {str(len(roster.centres)): best})
-    for kind in SIGNALS:
-        whole_face(Signals(kind, best.weight * (_COSINE_TIMES if kind == "cosine" else 1)))
+    for kind in SIGNALS:  # at the paper's λ, to stand beside its table
+        whole_face(Signals(kind, PAPER_WEIGHT * (_COSINE_TIMES if kind == "cosine" else 1)))
 
     trained, *features = zip(*(network(number, best) for number in range(networks)), strict=True)
     own, theirs = (np.concatenate(views, 1) for views in features)

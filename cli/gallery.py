@@ -53,7 +53,10 @@ def index(
             cluster=cluster,
         )
     for folder in report.offline:
-        warn(f"{folder} is absent or empty; any photos indexed there stay, marked offline")
+        warn(
+            f"{folder} is absent or empty; any photos indexed there stay, marked offline, "
+            "until `facesearch remove` takes it out"
+        )
     if report.skipped:
         warn(f"skipped {count(report.skipped, 'file')}; `facesearch status` says which and why")
     if as_json:

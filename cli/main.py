@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 from typing import Annotated
 
@@ -66,10 +67,16 @@ def _tune_process() -> None:
 def main(arguments: list[str] | None = None) -> None:
     if arguments is None:
         _tune_process()
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed, as by `>&-`
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115 (open until the end)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="facesearch")
     except (FaceSearchError, OSError) as error:
         warn(error)
+        sys.exit(2)
+    except MemoryError:
+        warn("there is not enough memory")
         sys.exit(2)

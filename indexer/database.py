@@ -2,9 +2,11 @@
 
 import json
 import os
+import secrets
 import sqlite3
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +25,7 @@ _TOP = Path(__file__).resolve().parent.parent
 _INSTALLED = _TOP / "facesearch-migrations"
 MIGRATIONS = _INSTALLED if _INSTALLED.is_dir() else _TOP / "migrations"
 _LARGEST_CHECKED = 256 << 20
+_TEMPORARY_FOLDER_LOCK = threading.Lock()
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
@@ -59,6 +62,13 @@ class Database:
         if self._watcher:
             self._watcher.close()
         self._watcher = None
+
+    def id(self) -> str:
+        """A random name for this gallery, made when it is first asked for."""
+        with self.write() as connection:
+            name = read_settings(connection).get("id") or secrets.token_hex(4)
+            write_settings(connection, id=name)
+        return name
 
     def version(self) -> int:
         """A number that changes whenever anyone commits."""
@@ -101,7 +111,8 @@ class Database:
     def scrub(self) -> None:
         """Leave no byte of a deleted row in the file or its journal."""
         with self.explaining(), self._engine.connect() as connection:
-            connection.exec_driver_sql("VACUUM")
+            with _temporary_files_in(self.folder, connection):
+                connection.exec_driver_sql("VACUUM")
             if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
                 raise GalleryError(
                     "another program is reading the gallery, so erased data may remain in its "
@@ -139,7 +150,10 @@ class Database:
         connection = sqlite3.connect(
             address, timeout=30, isolation_level=None, check_same_thread=False, uri=True
         )
-        connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL")
+        # SQLite's temporary files would put face data in the system's temporary folder.
+        connection.executescript(
+            "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY"
+        )
         return connection
 
     @contextmanager
@@ -188,6 +202,28 @@ class Database:
                 f"{self.file} is from a newer release and was left as it is; upgrade facesearch"
             )
         return revision
+
+
+@contextmanager
+def _temporary_files_in(folder: Path, connection: Connection) -> Iterator[None]:
+    """For VACUUM, whose copy of the whole database may not fit in memory.
+
+    SQLite has one such folder for the whole process, so it is put back afterwards.
+    """
+
+    def use(place: str, store: str) -> None:
+        quoted = place.replace("'", "''")
+        connection.exec_driver_sql(f"PRAGMA temp_store_directory = '{quoted}'")
+        connection.exec_driver_sql(f"PRAGMA temp_store = {store}")
+
+    with _TEMPORARY_FOLDER_LOCK:
+        before = connection.exec_driver_sql("PRAGMA temp_store_directory").scalar() or ""
+        with suppress(UnicodeEncodeError):  # SQL cannot name such a folder, so memory serves.
+            use(str(folder), "FILE")
+        try:
+            yield
+        finally:
+            use(before, "MEMORY")
 
 
 def migrate(connection: Connection, revision: str) -> None:

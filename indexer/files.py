@@ -185,3 +185,20 @@ def locate(
         if link in found and Place(os.path.realpath(link.path), False) in found:
             found.remove(link)
     return {key: sorted(found, key=lambda place: place.offline) for key, found in places.items()}
+
+
+def is_unchanged(connection: Connection, path: bytes) -> bool:
+    """Whether a file still holds the photo that was indexed there. Raises OSError."""
+    columns = files.c.size, files.c.modified, files.c.changed, photos.c.digest
+    *stamp, digest = connection.execute(
+        select(*columns).join(photos).where(files.c.path == path)
+    ).one()
+    return stamp_of(os.stat(path)) == tuple(stamp) or read_digest(path) == digest
+
+
+def any_on_disk(connection: Connection, folder: bytes) -> bool:
+    return bool(connection.scalar(select(exists().where(inside(folder), ON_DISK))))
+
+
+def every_path(connection: Connection) -> Iterable[bytes]:
+    return connection.scalars(select(files.c.path).where(ON_DISK))

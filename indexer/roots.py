@@ -87,6 +87,7 @@ def follow_moved_roots(connection: Connection) -> int:
 
     A folder has moved if most of its photos appeared elsewhere after it went offline. The rest
     of its photos stay, and so do those of an unplugged drive that merely has copies elsewhere.
+    A root itself is still followed: it may be a memory card, which will be back with new photos.
     """
     moved, other = 0, files.alias()
     for root in list_roots(connection):
@@ -105,6 +106,6 @@ def follow_moved_roots(connection: Connection) -> int:
             moved += elsewhere
             gone = reappeared | files.c.photo_id.is_(None)
             connection.execute(delete(files).where(inside(root.path), gone))
-        if elsewhere == total and (total or not root.given):
+        if elsewhere == total and not root.given:
             connection.execute(delete(roots).where(roots.c.path == root.path))
     return moved

@@ -4,8 +4,12 @@ import fnmatch
 import os
 import re
 import stat
+import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from typing import TypeAlias
+
+from indexer.folders import mount_points
+from indexer.libraries import holds_previews
 
 Stamp: TypeAlias = tuple[int, float, float]
 """Size, modification time and change time. The last gives away an edit that kept the others."""
@@ -18,7 +22,6 @@ _SYSTEM_NAMES = frozenset(
     b"@eadir|@recycle|@recently-snapshot|@__thumb|#recycle|#snapshot|$recycle.bin|recycler|"
     b"lost+found|system volume information|__macosx|thumbs.db|desktop.ini|trash".split(b"|")
 )
-_PREVIEW_FOLDERS = (b".lrdata",)
 
 
 def stamp_of(status: os.stat_result) -> Stamp:
@@ -54,6 +57,7 @@ class Walk:
         self._elsewhere = elsewhere
         self._covered = [root, *elsewhere]
         self._excluded = _matcher(root, excludes) if excludes else None
+        self._mounts = mount_points()
 
     def __iter__(self) -> Iterator[Entry]:
         levels = [self._list(self._root)]
@@ -78,7 +82,7 @@ class Walk:
             return iter([(folder, *_UNREADABLE)])
         for entry in entries:
             path = entry.path
-            if is_hidden(entry.name) or (self._excluded and self._excluded.match(path)):
+            if is_hidden(entry.name) or (self._excluded and self._excluded.match(_composed(path))):
                 continue
             try:
                 status = entry.stat()
@@ -93,12 +97,13 @@ class Walk:
         for path, entry in sorted(folders.items()):  # of two links to one folder, the first wins
             if self._enters(entry, folder):
                 found[path] = path
-                if entry.is_symlink() or entry.stat().st_dev not in (device, 0):
+                mounted = entry.path in self._mounts or entry.stat().st_dev not in (device, 0)
+                if mounted or entry.is_symlink():
                     self.drives.append(path)
         return map(found.__getitem__, sorted(found))
 
     def _enters(self, entry: os.DirEntry[bytes], parent: bytes) -> bool:
-        if entry.path + SEPARATOR in self._elsewhere or entry.name.endswith(_PREVIEW_FOLDERS):
+        if entry.path + SEPARATOR in self._elsewhere or holds_previews(entry.path):
             return False
         if not entry.is_symlink():
             return True
@@ -110,11 +115,16 @@ class Walk:
         return True
 
 
-def _matcher(root: bytes, globs: Sequence[str]) -> re.Pattern[bytes]:
+def _composed(path: str | bytes) -> str:
+    """A Mac may store `é` as two characters, where a keyboard gives one."""
+    return unicodedata.normalize("NFC", os.fsdecode(path))
+
+
+def _matcher(root: bytes, globs: Sequence[str]) -> re.Pattern[str]:
     """A glob matches the end of a path below the root, or the whole path if it is absolute."""
-    below = re.escape(os.fsdecode(root)) + f"(?s:.*{re.escape(os.sep)})?"
+    below = re.escape(_composed(root)) + f"(?s:.*{re.escape(os.sep)})?"
     patterns = []
     for glob in map(os.path.normpath, globs):
-        glob = glob.removeprefix(f"**{os.sep}")
+        glob = _composed(glob).removeprefix(f"**{os.sep}")
         patterns.append(("" if os.path.isabs(glob) else below) + fnmatch.translate(glob))
-    return re.compile(os.fsencode("|".join(patterns)))
+    return re.compile("|".join(patterns))

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+import pytest
 from matplotlib.cbook import get_sample_data
 from PIL import Image
 from skimage import data
@@ -139,6 +140,18 @@ def serving(db, *folders):
             gallery.index(*folders)
     with server(db) as address:
         yield address
+
+
+@contextmanager
+def bind_mount(folder, place):
+    place.mkdir()
+    command = ["mount", "--bind", folder, place]
+    if sys.platform != "linux" or subprocess.run(command, capture_output=True).returncode:
+        pytest.skip("this user cannot make a bind mount")
+    try:
+        yield place
+    finally:
+        subprocess.run(["umount", place], check=True)
 
 
 def contents(db):

@@ -2,11 +2,13 @@
 
 import os
 import shutil
+from unicodedata import normalize
 
 import pytest
 
 from facesearch.vision.workers import Workers
 from indexer import scan
+from tests.helpers import bind_mount
 
 
 @pytest.fixture
@@ -63,7 +65,35 @@ def test_a_moved_root_is_followed(run, named, tmp_path, asked):
     named.rename(elsewhere := tmp_path / "elsewhere")
     assert run.changes(elsewhere) == {"moved": 2}
     assert grace(run) == [str(elsewhere / "hopper.jpg")]
+    assert run.json("remove", named) == [{"files": 0, "photos": 0}]
     assert [folder["path"] for folder in run.status()["folders"]] == [str(elsewhere)]
+
+
+def test_a_card_that_was_copied_and_ejected_is_read_when_it_returns(run, two, tmp_path, asked):
+    run.index(two)
+    shutil.copytree(two, tmp_path / "imported")
+    two.rename(away := tmp_path / "away")
+    run.index(tmp_path / "imported")
+    shutil.copy(asked, away)
+    away.rename(two)
+    assert run.changes() == {"added": 1}
+
+
+@pytest.mark.parametrize(("typed", "stored"), [("NFC", "NFD"), ("NFD", "NFC")])
+def test_an_exclude_matches_either_unicode_form(run, two, asked, typed, stored):
+    (private := two / normalize(stored, "Privé")).mkdir()
+    shutil.copy(asked, private)
+    assert run.index(two, "--exclude", normalize(typed, "Privé"))["photos"] == 2
+
+
+def test_an_unmounted_bind_mount_is_offline_and_survives_prune(run, two, tmp_path, asked):
+    (disk := tmp_path / "disk").mkdir()
+    (two / "hopper.jpg").rename(disk / "hopper.jpg")
+    with bind_mount(disk, two / "my disk"):
+        run.index(two)
+        run.json("people", "name", asked, "Grace")
+    assert run.json("prune") == [{"files": 0, "photos": 0}]
+    assert [(m["person"], m["offline"]) for m in run.matches(asked)] == [("Grace", True)]
 
 
 @pytest.mark.parametrize("leaves_a_folder", [False, True])

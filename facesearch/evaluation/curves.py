@@ -1,6 +1,7 @@
 """Collects curves, and draws each kind in a panel of one picture."""
 
 import importlib.util
+import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Any
 
 from facesearch.arrays import Floats
 from facesearch.errors import FaceSearchError
+from facesearch.writing import check_unmanaged
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,11 @@ class Curves:
         """Refuse before the measuring what would fail after it."""
         if file.suffix.lower() not in _SUFFIXES:
             raise FaceSearchError(f"{file} must end in one of {', '.join(_SUFFIXES)}")
-        if file.exists():
+        if os.path.lexists(file):
             raise FaceSearchError(f"{file} exists; choose another name")
         if not file.parent.is_dir():
             raise FaceSearchError(f"{file.parent} is not a folder")
+        check_unmanaged(file)
         if not importlib.util.find_spec("matplotlib"):
             raise FaceSearchError("drawing needs matplotlib; install the train extra")
 
@@ -67,4 +70,5 @@ class Curves:
                 axes.set_xscale("log")
             axes.grid(alpha=0.3)
             axes.legend()
-        figure.savefig(file, dpi=100)
+        with file.open("xb") as out:  # The measuring is long, and a file may have appeared since.
+            figure.savefig(out, format=file.suffix[1:].lower(), dpi=100)

@@ -167,8 +167,9 @@ class People:
         """Write the names into XMP files beside the photos. No photo is changed."""
         from facesearch.people.export import write_sidecars
 
+        gallery_id = self._context.database.id()
         with self._read() as connection:
-            return write_sidecars(connection)
+            return write_sidecars(connection, gallery_id)
 
 
 def _identity(connection: Connection, person: int) -> Identity:

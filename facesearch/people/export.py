@@ -15,18 +15,20 @@ from facesearch.people.listing import ranked, with_faces
 from facesearch.people.names import key_of
 from facesearch.results import Box, Exported, Skipped
 from facesearch.text import printable
+from facesearch.writing import check_unmanaged
 from facesearch.xmp.regions import Frame
 from facesearch.xmp.sidecars import write_names
 from indexer import files as file_rows
+from indexer.libraries import Libraries
 from indexer.schema import faces, files, photos
 
 _COLUMNS = ("name", "person_id", "face_id", "path", "x", "y", "width", "height", "confirmed")
 _FORMULA_STARTS = tuple("=+-@\t\r＝＋－＠")
 
 
-def _rows(connection: Connection) -> Iterator[tuple[Any, ...]]:
+def _rows(connection: Connection, check: bool = True) -> Iterator[tuple[Any, ...]]:
     named = [person for person in ranked(connection) if person.name]
-    for person in with_faces(connection, named, check=True):
+    for person in with_faces(connection, named, check):
         for face in person.faces:
             yield person.name, person.id, face.id, str(face.path), *face.box, face.confirmed
 
@@ -48,13 +50,13 @@ def _as_text(cell: str) -> str:
     return "'" * cell.startswith(_FORMULA_STARTS) + printable(cell)
 
 
-def write_sidecars(connection: Connection) -> Exported:
+def write_sidecars(connection: Connection, gallery_id: str) -> Exported:
     named: defaultdict[str, dict[Box, str]] = defaultdict(dict)
-    for name, _, _, path, *box, _ in _rows(connection):
+    for name, _, _, path, *box, _ in _rows(connection, check=False):
         named[path][Box(*box)] = name
     query = select(files.c.path, photos.c.id, photos.c.width, photos.c.height, photos.c.orientation)
     with_a_face = select(faces.c.id).where(faces.c.photo_id == photos.c.id).exists()
-    written, skipped = 0, []
+    written, skipped, libraries = 0, [], Libraries()
     for row in connection.execute(query.join(photos).where(file_rows.ON_DISK, with_a_face)).all():
         photo = as_path(row.path)
         sidecar, wanted = _sidecar_of(connection, photo), named.get(str(photo), {})
@@ -64,7 +66,10 @@ def write_sidecars(connection: Connection) -> Exported:
         try:
             if not photo.is_file():
                 raise ValueError("its photo is offline")
-            theirs = write_names(sidecar, Frame(*row[2:]), wanted)
+            if not file_rows.is_unchanged(connection, row.path):
+                raise ValueError("its photo has changed; run `facesearch index` first")
+            check_unmanaged(sidecar, libraries)
+            theirs = write_names(sidecar, Frame(*row[2:]), wanted, gallery_id)
         except (OSError, ValueError) as error:
             if wanted:
                 skipped.append(Skipped(sidecar, getattr(error, "strerror", None) or str(error)))

@@ -1,7 +1,7 @@
 """What all sheets share: the templates, the pictures inside them, and the file."""
 
 import base64
-import os
+import re
 from pathlib import Path
 
 import jinja2
@@ -11,7 +11,9 @@ from facesearch.errors import FaceSearchError, PhotoError
 from facesearch.results import Box
 from facesearch.vision import formats
 from facesearch.vision.preview import preview
+from facesearch.writing import PRIVATE, check_unmanaged, replacing
 
+_SHEET = re.compile(rb"\s*<!doctype html>\s*<html[^>]*>(\s*<meta[^>]*>)*\s*<title>facesearch: ")
 _templates = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
     autoescape=True,
@@ -40,15 +42,21 @@ def thumbnail(path: Path | None, box: Box | None = None) -> str | None:
 
 
 def write_page(file: Path, template: str, **values: object) -> None:
-    """The file is private, as it shows faces. It never replaces a photo."""
+    """The file is private, as it shows faces. It replaces nothing but an earlier sheet."""
+    parts = _templates.get_template(template).generate(thumbnail=thumbnail, **values)
     try:
-        if file.is_file():
-            with file.open("rb") as existing:
-                if formats.sniff(existing.read(formats.HEAD)):
-                    raise FaceSearchError(f"{file} is a photo; give the sheet another name")
-        with open(file, "w", encoding="utf-8", opener=lambda p, f: os.open(p, f, 0o600)) as out:
-            out.writelines(
-                _templates.get_template(template).generate(thumbnail=thumbnail, **values)
-            )
+        check_unmanaged(file)
+        if file.is_file() and not _is_replaceable(file):
+            raise FaceSearchError(f"{file} exists and is not a sheet; give the sheet another name")
+        streamed = file.exists() and not file.is_file()  # such as a pipe
+        with file.open("wb") if streamed else replacing(file, PRIVATE) as out:
+            out.writelines(part.encode() for part in parts)
     except OSError as error:
         raise FaceSearchError(f"cannot write {file}: {error.strerror}") from error
+
+
+def _is_replaceable(file: Path) -> bool:
+    """A sheet, or an empty web page that was made to receive one."""
+    with file.open("rb") as existing:
+        head = existing.read(1024)
+    return bool(_SHEET.match(head)) or (not head and formats.suffix(file) in ("", ".html", ".htm"))

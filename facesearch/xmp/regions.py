@@ -12,7 +12,6 @@ from facesearch.vision.boxes import intersections, overlaps, sizes
 from facesearch.xmp import tree
 from indexer.records import Box
 
-OUR_MARK = "Named in facesearch"
 # For each EXIF orientation, the matrix that takes stored offsets from the centre to upright ones.
 _TO_UPRIGHT = {
     1: (1, 0, 0, 1),
@@ -52,29 +51,29 @@ class Frame:
 class Region:
     name: str
     area: Floats
-    ours: bool
+    description: str
     element: Element
 
 
 def mwg_regions(document: Document) -> list[Region]:
     regions = []
     for item in tree.items(document, "mwg-rs:RegionList"):
-        name, ours = tree.value(item, "mwg-rs:Name"), tree.value(item, "mwg-rs:Description")
+        name, description = tree.value(item, "mwg-rs:Name"), tree.value(item, "mwg-rs:Description")
         if name and tree.value(item, "mwg-rs:Type") in ("Face", ""):
             with suppress(ValueError):
                 (place,) = tree.fields(item, "mwg-rs:Area")
                 area = np.array([float(tree.value(place, f"stArea:{key}")) for key in "xywh"])
-                regions.append(Region(name, area, ours == OUR_MARK, item))
+                regions.append(Region(name, area, description, item))
     return regions
 
 
-def _microsoft_regions(document: Document) -> list[Region]:
+def microsoft_regions(document: Document) -> list[Region]:
     regions = []
     for item in tree.items(document, "MPRI:Regions"):
         if name := tree.value(item, "MPReg:PersonDisplayName"):
             with suppress(ValueError):
                 x, y, w, h = map(float, tree.value(item, "MPReg:Rectangle").split(","))
-                regions.append(Region(name, np.array([x + w / 2, y + h / 2, w, h]), False, item))
+                regions.append(Region(name, np.array([x + w / 2, y + h / 2, w, h]), "", item))
     return regions
 
 
@@ -90,13 +89,20 @@ def match(regions: Sequence[Region], frame: Frame, boxes: Floats) -> dict[int, R
     return {n: regions[r] for n, r in best if fit[r, n] > 0.15 and fit[r].argmax() == n}
 
 
-def read_names(document: Document, frame: Frame, boxes: Floats) -> dict[int, str]:
-    """Names by position in `boxes`, which are (n, 4) corners."""
-    standard, upright = mwg_regions(document), Frame(frame.width, frame.height)
+def place_regions(
+    standard: Sequence[Region], microsoft: Sequence[Region], frame: Frame, boxes: Floats
+) -> dict[int, Region]:
+    """The region of each face that has one. Where both kinds name a face, the standard's counts."""
+    upright = Frame(frame.width, frame.height)
     # The standard places regions on the stored pixels, but some programs use the upright ones.
     either = [match(standard, way, boxes) for way in (frame, upright)]
-    regions = max(either, key=len) or match(_microsoft_regions(document), upright, boxes)
-    return {number: region.name for number, region in regions.items()}
+    return match(microsoft, upright, boxes) | max(either, key=len)
+
+
+def read_names(document: Document, frame: Frame, boxes: Floats) -> dict[int, str]:
+    """Names by position in `boxes`, which are (n, 4) corners."""
+    placed = place_regions(mwg_regions(document), microsoft_regions(document), frame, boxes)
+    return {number: region.name for number, region in placed.items()}
 
 
 def has_regions(packet: bytes) -> bool:

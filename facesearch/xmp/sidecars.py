@@ -1,44 +1,106 @@
-"""Writes names into sidecar files, keeping all else that they hold."""
+"""Writes names into sidecar files, keeping every other byte that they hold.
+
+A region that facesearch wrote is signed in its description, with the gallery's id and a checksum
+of its name and area. Once another program changes either, the region is that program's.
+"""
 
 import os
-import shutil
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from xml.dom.minidom import Document, Element
 
+import blake3
+
+from facesearch.arrays import Floats
 from facesearch.vision.boxes import corners_of
+from facesearch.writing import SHARED, replacing
 from facesearch.xmp import tree
-from facesearch.xmp.regions import OUR_MARK, Frame, match, mwg_regions
+from facesearch.xmp.regions import Frame, Region, microsoft_regions, mwg_regions, place_regions
+from facesearch.xmp.splice import Draft
 from indexer.records import Box
 
+_MARK = "Named in facesearch"
+_SIGNED = re.compile(rf"{_MARK} \((?P<gallery>\w+)-(?P<checksum>\w+)\)")
+_DECIMALS = 6
 _EMPTY = (
     '<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?><x:xmpmeta xmlns:x="adobe:ns:meta/">'
     f'<rdf:RDF xmlns:rdf="{tree.NAMESPACES["rdf"]}"/></x:xmpmeta><?xpacket end="w"?>'
 ).encode()
 
 
-def read_sidecar(path: Path) -> Document:
+def _content(path: Path) -> bytes:
+    if not path.is_file():
+        raise ValueError("it is not a file")
     with path.open("rb") as file:
-        document = tree.parse(file.read(tree.LARGEST + 1))
+        return file.read(tree.LARGEST + 1)
+
+
+def _checked(document: Document) -> Document:
     if not tree.find(document, "rdf:RDF"):
         raise ValueError("it holds no XMP")
     return document
 
 
-def write_names(path: Path, frame: Frame, names: Mapping[Box, str]) -> dict[Box, str]:
-    """Make our regions in a sidecar these. Returns the names that other programs gave to the
-    same faces, which are left as they are."""
-    exists = os.path.lexists(path)
-    document = read_sidecar(path) if exists else tree.parse(_EMPTY)
-    before, regions, boxes = document.toxml(), mwg_regions(document), list(names)
-    theirs = match([region for region in regions if not region.ours], frame, corners_of(boxes))
-    for region in regions:
-        if region.ours and region.element.parentNode:
-            region.element.parentNode.removeChild(region.element)
-    for box in (box for number, box in enumerate(boxes) if number not in theirs):
-        _add_region(_region_list(document, frame), names[box], frame, box)
-    if document.toxml() != before:
-        _replace(path.resolve(), document.toxml("utf-8"))
+def read_sidecar(path: Path) -> Document:
+    return _checked(tree.parse(_content(path)))
+
+
+def _checksum(name: str, area: Floats) -> str:
+    numbers = " ".join(f"{value:.{_DECIMALS}f}" for value in area)
+    return blake3.blake3(f"{name} {numbers}".encode()).hexdigest(4)
+
+
+def _writer(region: Region) -> str | None:
+    """The id of the gallery that wrote a region, if nothing has changed it since."""
+    signed = _SIGNED.fullmatch(region.description)
+    intact = signed and signed["checksum"] == _checksum(region.name, region.area)
+    return signed["gallery"] if signed and intact else None
+
+
+def _remove(element: Element) -> None:
+    assert element.parentNode
+    element.parentNode.removeChild(element)
+
+
+def without_our_regions(document: Document) -> Document:
+    """The document, changed to hold only what other programs wrote."""
+    for region in filter(_writer, mwg_regions(document)):
+        _remove(region.element)
+    if not tree.items(document, "mwg-rs:RegionList"):
+        for regions in tree.find(document, "mwg-rs:Regions"):
+            _remove(regions)
+    return document
+
+
+def write_names(path: Path, frame: Frame, names: Mapping[Box, str], gallery: str) -> dict[Box, str]:
+    """Make this gallery's regions in a sidecar these. Returns the names that other programs or
+    galleries gave to the same faces, which are left as they are."""
+    before = _content(path) if os.path.lexists(path) else _EMPTY
+    draft, boxes = Draft(before), list(names)
+    document = _checked(draft.document)
+    standard = mwg_regions(document)
+    foreign = [region for region in standard if _writer(region) != gallery]
+    theirs = place_regions(foreign, microsoft_regions(document), frame, corners_of(boxes))
+    # An unsigned region of ours that says just what we would write is shown to be unchanged.
+    for number, region in list(theirs.items()):
+        if region.description == _MARK and region.name == names[boxes[number]]:
+            _remove(theirs.pop(number).element)
+
+    wanted = {
+        _checksum(names[box], frame.area(box)): box
+        for number, box in enumerate(boxes)
+        if number not in theirs
+    }
+    for region in standard:
+        if _writer(region) == gallery and not wanted.pop(_checksum(region.name, region.area), None):
+            _remove(region.element)
+    for checksum, box in wanted.items():
+        mark = f"{_MARK} ({gallery}-{checksum})"
+        _add_region(_region_list(document, frame), names[box], frame.area(box), mark)
+    if (after := draft.result()) != before:
+        with replacing(path, SHARED) as file:
+            file.write(after)
     return {boxes[number]: region.name for number, region in theirs.items()}
 
 
@@ -81,23 +143,8 @@ def _region_list(document: Document, frame: Frame) -> Element:
     return _add(_add(struct, "mwg-rs:RegionList"), "rdf:Bag")
 
 
-def _add_region(bag: Element, name: str, frame: Frame, box: Box) -> None:
-    fields = {"mwg-rs:Name": name, "mwg-rs:Type": "Face", "mwg-rs:Description": OUR_MARK}
-    area = {f"stArea:{k}": f"{v:.6f}" for k, v in zip("xywh", frame.area(box), strict=True)}
+def _add_region(bag: Element, name: str, area: Floats, mark: str) -> None:
+    fields = {"mwg-rs:Name": name, "mwg-rs:Type": "Face", "mwg-rs:Description": mark}
+    place = {f"stArea:{key}": f"{v:.{_DECIMALS}f}" for key, v in zip("xywh", area, strict=True)}
     struct = _add(_add(bag, "rdf:li"), "rdf:Description", fields)
-    _add(struct, "mwg-rs:Area", area | {"stArea:unit": "normalized"})
-
-
-def _replace(path: Path, content: bytes) -> None:
-    """A full disk or a kill leaves the old file whole."""
-    partial = path.with_name(f".facesearch-{os.getpid()}.partial")
-    try:
-        with partial.open("xb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, partial)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    _add(struct, "mwg-rs:Area", place | {"stArea:unit": "normalized"})

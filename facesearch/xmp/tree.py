@@ -40,6 +40,14 @@ def find(node: Document | Element, name: str) -> list[Element]:
         return []
 
 
+def walk(document: Document) -> Iterator[Element]:
+    """Every element, in the order of their start tags."""
+    waiting = [document.documentElement] if document.documentElement else []
+    while waiting:
+        yield (element := waiting.pop())
+        waiting += reversed(list(children(element)))
+
+
 def children(node: Element, name: str | None = None) -> Iterator[Element]:
     for child in node.childNodes:
         if isinstance(child, Element) and (

@@ -1,6 +1,7 @@
 """How well and how fast copies are found."""
 
 import json
+import os
 import shutil
 import tempfile
 from collections import defaultdict
@@ -21,10 +22,14 @@ from facesearch.vision.runtime import cores
 Truth = dict[Path, tuple[Path, list[str]]]  # for each copy, its original and its edits
 # Pairs that the public sets themselves hold twice. Model-labelled, by looking at each.
 KNOWN_COPIES = Path(__file__).with_name("known_copies.json")
+_FRAMES = 6  # of a time-lapse
+_PLAINLY_SMALLER = 0.8  # a share of the original's bytes
 
 
 def make(wider: Path, scenes: Path, folder: Path, count: int, tune: bool) -> Truth:
-    """Originals, two copies of each, and a burst frame of every fourth.
+    """Originals, two copies of each, and a burst frame of every fourth. Every fourth also has a
+    conversion to another format and an upscale of that, and every fiftieth a time-lapse. Half of
+    the copies are older than their original.
 
     The photos for tuning are a tenth of each set, which the reported run never sees.
     """
@@ -45,11 +50,26 @@ def make(wider: Path, scenes: Path, folder: Path, count: int, tune: bool) -> Tru
     def copy(number: int) -> Truth:
         (source, home), rng = jobs[number], np.random.default_rng([tune, number])
         picture, original = Image.open(source).convert("RGB"), home / f"{source.stem}.jpg"
-        # The original is written last, so that its age does not give it away.
-        made = [edits.save_copy(picture, home / f"{rng.integers(10**12)}", rng) for _ in range(2)]
+
+        def stem() -> Path:
+            return home / f"{rng.integers(10**12)}"
+
+        made = [edits.save_copy(picture, stem(), rng) for _ in range(2)]
         if number % 4 == 0:
             edits.next_frame(picture, rng).save(home / f"burst-{source.stem}.jpg", quality=92)
+        if number % 4 == 1:
+            converted = stem().with_suffix(edits.CONVERSIONS[number // 4 % len(edits.CONVERSIONS)])
+            larger = edits.enlarge(
+                edits.convert(picture, converted, int(rng.integers(50, 96))), rng
+            )
+            larger.save(enlarged := stem().with_suffix(".jpg"), quality=int(rng.integers(60, 96)))
+            made += [(converted, ["conversion"]), (enlarged, ["upscale"])]
+        if number % 50 == 2:
+            for n, frame in enumerate(edits.time_lapse(picture, _FRAMES, rng)):
+                frame.save(home / f"lapse{n}-{source.stem}.jpg", quality=80 + number % 13)
         shutil.copyfile(source, original)
+        for path, _ in made:
+            os.utime(path, (moment := original.stat().st_mtime + rng.choice((-1e6, 1e6)), moment))
         return {path: (original, names) for path, names in made}
 
     with ThreadPoolExecutor(cores()) as pool:
@@ -71,7 +91,8 @@ def score(name: str, truth: Truth, pairs: set[frozenset[Path]]) -> list[frozense
         for key in (original.parent.name, names[0] if len(names) == 1 else "two"):
             found[key].append(frozenset((path, original)) in pairs)
     wrong = [pair for pair in pairs if not is_right(pair)]
-    recall = {key: float(np.mean(found[key])) for key in ("faces", "none", *edits.EDITS, "two")}
+    kinds = "faces", "none", *edits.EDITS, "two", "conversion", "upscale"
+    recall = {key: float(np.mean(found[key])) for key in kinds}
     show(name, pairs=len(pairs), precision=1 - len(wrong) / max(len(pairs), 1), **recall)
     return wrong
 
@@ -102,12 +123,27 @@ def report(gallery: Gallery, truth: Truth) -> None:
     groups = gallery.duplicates.find()
     members = [(group.keep, *(copy.path for copy in group.copies)) for group in groups]
     wrong = score("facesearch", truth, {frozenset(p) for m in members for p in combinations(m, 2)})
-    moves = {copy.path: group.keep for group in groups for copy in group.copies if copy.removable}
+    # Two edits of one kind, such as two mirrors, can give the same bytes.
+    moves = {
+        copy.path: group.keep
+        for group in groups
+        for copy in group.copies
+        if copy.removable and copy.kind != "identical"
+    }
     resaves = {path for path, (_, names) in truth.items() if {*names} <= edits.RESAVES}
+    smaller = {path for path in resaves if truth[path][1] == ["resize"]}
+    rougher = {
+        path
+        for path in resaves
+        if truth[path][1] == ["quality"]
+        and path.stat().st_size < _PLAINLY_SMALLER * truth[path][0].stat().st_size
+    }
     show(
         "Removable",
-        share_of_resaves=len(resaves & {*moves}) / len(resaves),
-        edited=len({*moves} & {*truth} - resaves),
+        share_of_smaller=len(smaller & {*moves}) / len(smaller),
+        share_of_more_compressed=len(rougher & {*moves}) / len(rougher),
+        other_copies=len({*moves} & resaves - smaller - rougher),
+        edited_converted_or_enlarged=len({*moves} & {*truth} - resaves),
         originals=len({*moves} & {original for original, _ in truth.values()}),
         different_photos=len({*map(frozenset, moves.items())} & {*wrong}),
     )

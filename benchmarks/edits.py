@@ -1,11 +1,15 @@
 """Seeded edits that make copies of a photo, and one that makes a different photo."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
+import pillow_heif
 from numpy.random import Generator
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps, ImageStat
+
+from facesearch.vision.decode import read_photo
 
 Picture = Image.Image
 
@@ -80,6 +84,38 @@ def save_copy(picture: Picture, stem: Path, rng: Generator) -> tuple[Path, list[
     quality = int(rng.integers(30, 91)) if "quality" in names else 90
     picture.save(path, quality=quality, compress_level=1, method=0)
     return path, names
+
+
+CONVERSIONS = (".heic", ".avif", ".webp", ".jxl", ".png")
+
+
+def convert(picture: Picture, path: Path, quality: int) -> Picture:
+    """Save in the format of the path's suffix, at the encoder's quickest. Gives what it holds."""
+    if path.suffix == ".jxl":
+        path.write_bytes(imagecodecs.jpegxl_encode(np.asarray(picture), level=quality, effort=2))
+    elif path.suffix == ".heic":
+        pillow_heif.from_pillow(picture).save(
+            path, quality=quality, enc_params={"preset": "ultrafast"}
+        )
+    else:
+        picture.save(path, quality=quality, compress_level=1, method=0, speed=10)
+    return Image.fromarray(read_photo(path).pixels)
+
+
+def enlarge(picture: Picture, rng: Generator) -> Picture:
+    zoom, how = rng.uniform(1.05, 2), Image.Resampling(int(rng.integers(1, 4)))
+    return picture.resize((round(picture.width * zoom), round(picture.height * zoom)), how)
+
+
+def time_lapse(picture: Picture, frames: int, rng: Generator) -> Iterator[Picture]:
+    """A still scene with its own sensor noise in each frame, and a shadow that creeps across."""
+    scene, noise = np.asarray(picture, np.float32), rng.uniform(1, 4)
+    y, x = np.ogrid[: picture.height, : picture.width]
+    left, top = rng.uniform(0.2, 0.6, 2) * picture.size
+    for number in range(frames):
+        shadow = 1 - 0.5 * np.exp(-((x - left - number) ** 2 + (y - top) ** 2) / 1250)
+        exposed = scene * shadow[..., None] + noise * rng.standard_normal(scene.shape, np.float32)
+        yield Image.fromarray(exposed.clip(0, 255).astype(np.uint8))
 
 
 def next_frame(picture: Picture, rng: Generator) -> Picture:

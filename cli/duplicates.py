@@ -13,7 +13,7 @@ from facesearch import FaceSearchError
 from facesearch.text import count, size
 
 if TYPE_CHECKING:
-    from facesearch.results import Group, Moved
+    from facesearch.results import Group, Groups, Moved
 
 
 def dedupe(
@@ -43,7 +43,9 @@ def dedupe(
     """
     if apply + undo + empty > 1 or ((undo or empty) and (keep or html)):
         raise FaceSearchError("--undo and --empty-holding take no other action, --keep or --html")
-    folders, groups, moved = folders or [], [], None
+    from facesearch.results import Groups
+
+    folders, groups, moved = folders or [], Groups(), None
     with open_gallery(db, model, device) as gallery:
         if undo or empty:
             moved = (gallery.duplicates.undo if undo else gallery.duplicates.empty)(*folders)
@@ -60,9 +62,11 @@ def dedupe(
     (warn if as_json else say)(
         _summary(groups, moved, "Restored" if undo else "Erased" if empty else "")
     )
-    if moved and moved.skipped:
-        for skipped in moved.skipped:
-            warn(f"left {skipped.path}: {skipped.reason}")
+    for gap in groups.gaps():
+        warn(gap)
+    for skipped in moved.skipped if moved else ():
+        warn(f"left {skipped.path}: {skipped.reason}")
+    if groups.failed or (moved and moved.skipped):
         raise Exit(2)
 
 
@@ -71,19 +75,24 @@ def _print_group(group: Group) -> None:
     for copy in group.copies:
         note = f"{size(copy.size)}; {copy.stays}" if copy.stays else size(copy.size)
         say(f"{'move' if copy.removable else 'stay'}  {copy.kind:<9}  {copy.path} ({note})")
+        for companion in copy.companions if copy.removable else ():
+            say(f"move  companion  {companion}")
     say()
 
 
-def _summary(groups: list[Group], moved: Moved | None, verb: str) -> str:
+def _summary(groups: Groups, moved: Moved | None, verb: str) -> str:
     if moved and verb:
         return f"{verb} {count(len(moved.files), 'file')}"
+    removable = {copy.path for group in groups for copy in group.copies if copy.removable}
+    partly = "Not everything could be searched. " if groups.gaps() else ""
     if moved:
+        copies = count(len(removable.intersection(moved.files)), "copy", "copies")
         return (
-            f"Moved {count(len(moved.files), 'copy', 'copies')} to .facesearch-holding. "
+            f"{partly}Moved {copies} to .facesearch-holding. "
             "--undo puts them back, and --empty-holding erases them"
         )
-    removable = sum(copy.removable for group in groups for copy in group.copies)
     return (
-        f"{count(len(groups), 'group')}. --apply would move {count(removable, 'copy', 'copies')}, "
+        f"{partly}{count(len(groups), 'group')}. "
+        f"--apply would move {count(len(removable), 'copy', 'copies')}, "
         f"which take {size(sum(group.frees for group in groups))}"
     )

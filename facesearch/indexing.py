@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from itertools import islice
+from pathlib import Path
 
 from sqlalchemy import Connection
 
@@ -40,6 +41,13 @@ def refresh(context: Context, folders: Sequence[bytes], cluster: str | None = No
     if anyone_named:  # so that a query can name the new faces
         regroup(context)
     return report
+
+
+def refresh_around(context: Context, touched: Sequence[Path]) -> None:
+    """Refresh the roots that hold these folders."""
+    with context.database.read() as connection:
+        given = [root.path for root in roots.list_roots(connection) if root.given]
+    refresh(context, [r for r in given if any(path.is_relative_to(as_path(r)) for path in touched)])
 
 
 def _scan(context: Context, chosen: Sequence[roots.Root], every_root: Sequence[roots.Root]) -> None:

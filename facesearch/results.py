@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from facesearch.text import count
 from indexer.records import Box
 
 
@@ -139,6 +140,9 @@ class Copy:
     size: int
     stays: str | None  # why it is not removable
     digest: str  # of the content that was compared
+    pinned: bool  # something else needs it there, so it cannot be chosen for removal
+    companions: list[Path]  # which go wherever it does
+    chosen: bool = False  # the user decided its fate
 
 
 @dataclass(frozen=True)
@@ -150,6 +154,25 @@ class Group:
     frees: int  # bytes, once the removable copies are erased
     digest: str
     protected: bool  # the keeper is in a folder to keep
+
+
+class Groups(list[Group]):
+    """The groups that a search found, and what it could not look at."""
+
+    def __init__(self) -> None:
+        self.offline: list[Path] = []
+        self.skipped: list[Skipped] = []  # files that indexing could not read
+        self.failed: list[Skipped] = []  # files that could not be compared just now
+
+    def gaps(self) -> list[str]:
+        """Sentences that say what was left out."""
+        gaps = [f"{folder} is offline, and was not searched" for folder in self.offline]
+        gaps += [f"{one.path} was not compared: {one.reason}" for one in self.failed]
+        if self.skipped:
+            gaps.append(
+                f"{count(len(self.skipped), 'file')} could not be read; the status says why"
+            )
+        return gaps
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageEnhance, ImageOps
-from PIL.PngImagePlugin import PngInfo
 from skimage import data
 
 from benchmarks.edits import caption, screenshot
@@ -66,9 +65,8 @@ def test_each_kind_of_copy_is_found_and_the_original_kept(run, folder, picture):
     shutil.copy(folder / "original.jpg", folder / "original copy.jpg")
     os.utime(folder / "original.jpg")  # the newest, so that age cannot decide
     before = tree(folder)
-    expected = dict.fromkeys([*resaved, "rough.jpg", "finer.jpg"], "resaved*") | dict.fromkeys(
-        edited, "edited"
-    )
+    expected = dict.fromkeys([*resaved, "finer.jpg"], "resaved") | dict.fromkeys(edited, "edited")
+    expected |= dict.fromkeys(["half.jpg", "rough.jpg"], "resaved*")
     assert report(run, folder) == {"original.jpg": expected | {"original copy.jpg": "identical*"}}
     assert tree(folder) == before
 
@@ -159,34 +157,6 @@ def test_groups_do_not_chain(run, folder):
     assert report(run, folder) == {"0.jpg": {"1.jpg": "edited", "2.jpg": "edited"}}
 
 
-def test_a_copy_that_holds_what_the_keeper_lacks_is_not_removable(run, folder, collins):
-    small = save(collins, folder / "original.jpg").resize((400, 400))
-    place, words, text = Image.Exif(), Image.Exif(), PngInfo()
-    place.get_ifd(0x8825).update({1: "N", 2: (51.0, 30.0, 0.0)})
-    words[0x10E] = "At the launch"
-    text.add_text("Comment", "At the launch")
-    xmp = b'<a xmlns:dc="http://purl.org/dc/elements/1.1/"><dc:title>Launch</dc:title></a>'
-    for name, options in {
-        "date.jpg": {"exif": dated("1999:07:23 04:31:00")},
-        "place.jpg": {"exif": place},
-        "caption.jpg": {"exif": words},
-        "comment.jpg": {"comment": "At the launch"},
-        "xmp.jpg": {"xmp": xmp},
-        "text.png": {"pnginfo": text},
-        "pages.tif": {"save_all": True, "append_images": [small.rotate(90)]},
-        "motion.jpg": {},
-        "plain.jpg": {"quality": 80},
-    }.items():
-        small.save(folder / name, **options)
-    with open(folder / "motion.jpg", "ab") as file:
-        file.write(b"\0\0\0\x18ftypmp42" + bytes(999))
-    copies = report(run, folder)["original.jpg"]
-    assert len(copies) == 9 and [name for name, kind in copies.items() if kind != "resaved"] == [
-        "plain.jpg"
-    ]
-    assert "a place that the keeper lacks" in run("dedupe").out
-
-
 def test_links_are_one_file_and_never_the_keeper(run, two):
     os.link(two / "hopper.jpg", two / "hard.jpg")
     (two / "a.jpg").symlink_to("hopper.jpg")
@@ -194,14 +164,6 @@ def test_links_are_one_file_and_never_the_keeper(run, two):
     shutil.copy(two / "collins.jpg", two / "target.jpg")
     (two / "b.jpg").symlink_to("target.jpg")
     assert report(run, two) == {"target.jpg": {"collins.jpg": "identical*"}}
-
-
-@pytest.mark.parametrize("companion", ["{}.xmp", "{}.jpg.xmp", "{}.MOV", "{}.CR2", "{}.jpg.json"])
-def test_a_photo_stays_with_its_companions(run, two, companion):
-    for name in ("a", "b"):
-        shutil.copy(two / "hopper.jpg", two / f"{name}.jpg")
-        (two / companion.format(name)).write_text("belongs to it")
-    assert report(run, two) == {"a.jpg": {"b.jpg": "identical", "hopper.jpg": "identical*"}}
 
 
 def test_keep_protects_a_folder_and_other_folders_are_left_out(run, two, tmp_path):

@@ -149,6 +149,7 @@ def test_change_the_keeper_remove_a_copy_and_undo(page, db, two, hopper):
         look(page, "duplicates")
         press(page, "Keep this one")
         expect(page.locator(".keep")).to_contain_text("small.jpg")
+        press(page, "Move it anyway")
         press(page, "Move 1 copy")
         page.locator("dialog").get_by_role("button", name="Move").click()
         expect(page.get_by_role("status")).to_contain_text("Moved 1 file")

@@ -1,47 +1,21 @@
 """Decides on pixels whether two photos are copies, of what kind, and which is the better."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import cv2
 import numpy as np
 
 from facesearch.arrays import Floats, Mask, Pixels
-from facesearch.duplicates import lineage, views
+from facesearch.duplicates import lineage, proof, views
 from facesearch.duplicates.differences import Difference, difference
-from facesearch.duplicates.facts import IS_RAW, Facts, read_facts
+from facesearch.duplicates.facts import Facts
 from facesearch.duplicates.register import in_pixels, magnification, overlay, register, shrunk
-from facesearch.vision.decode import Picture, read_photo
+from facesearch.duplicates.version import COARSE, Version
 
-_COARSE = 512
 _FINE = 4096
 _BURST_SECONDS = 600
+_DIFFERENT, _EDITED = "it is not a copy of the keeper", "it was edited"
 _SQUARE = np.array([[0, 1, 1, 0], [0, 0, 1, 1], [1, 1, 1, 1]], float)
-
-
-@dataclass
-class Version:
-    """One photo's file, decoded as far as a comparison needs."""
-
-    data: bytes
-    content: Floats  # the window inside any frame
-    faces: list[Floats]  # the window of each
-
-    @cached_property
-    def coarse(self) -> Picture:
-        # JPEG's reduced decoding rounds the size up, which shifts the far edge by up to a pixel.
-        return read_photo(self.data, lambda width, height: 2 * _COARSE / max(width, height))
-
-    @cached_property
-    def facts(self) -> Facts:
-        return read_facts(self.data, self.coarse)
-
-    @property
-    def area(self) -> int:
-        return self.coarse.width * self.coarse.height
-
-    def fine(self) -> Pixels:
-        return read_photo(self.data).pixels if self.coarse.reduced else self.coarse.pixels
 
 
 @dataclass
@@ -52,7 +26,8 @@ class Finding:
     transform: list[list[float]] | None = None
     better: int | None = None
     why: str = ""
-    losses: list[str | None] = field(default_factory=lambda: [None, None])  # why each must stay
+    # Why each must stay if the other is kept. None only where removing it is shown to be safe.
+    stays: list[str | None] = field(default_factory=lambda: [_DIFFERENT, _DIFFERENT])
 
 
 def compare(a: Version, b: Version, guess: Floats) -> Finding:
@@ -74,7 +49,7 @@ def compare(a: Version, b: Version, guess: Floats) -> Finding:
         return different
 
     contents = None if turn is not None else (a.content, b.content)
-    found = _difference(x, y, transform, _COARSE, contents, b.faces)
+    found = _difference(x, y, transform, COARSE, contents, b.faces)
     stretch = magnification(x, y, transform)
     unchanged = (
         turn is not None
@@ -83,18 +58,43 @@ def compare(a: Version, b: Version, guess: Floats) -> Finding:
     )
     if found == Difference.NONE and turn is not None:
         x, y = a.fine(), b.fine()
-        if min(max(x.shape), max(y.shape)) > _COARSE:
+        if min(max(x.shape), max(y.shape)) > COARSE:
             found = _difference(x, y, transform, _FINE, None, b.faces)
     if found == Difference.CONTENT:
         return different
-    if unchanged and found == Difference.NONE:
-        p, q = (cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) for pixels in (x, y))
-        if _two_exposures(a.facts, b.facts, _turned(p, transform), q):
-            return different
-        kind = "resaved" if np.linalg.det(transform) > 0 else "edited"
-        losses = [_loss(a.facts, b.facts), _loss(b.facts, a.facts)]
-        return Finding(kind, different.transform, *_least_compressed(a, b, p, q, transform), losses)
-    return Finding("edited", different.transform, *_least_edited(a, b, transform, found))
+    if not unchanged or found != Difference.NONE:
+        better, why = _least_edited(a, b, transform, found)
+        return Finding("edited", different.transform, better, why, [_EDITED, _EDITED])
+    if _two_exposures(a, b, x, y, transform):
+        return different
+    return _resaved(a, b, x, y, transform)
+
+
+def _resaved(a: Version, b: Version, x: Pixels, y: Pixels, turn: Floats) -> Finding:
+    """For two versions of one whole picture, given their full pixels."""
+    doubts: list[str | None]
+    if mirrored := np.linalg.det(turn) < 0:
+        doubts = [_EDITED, _EDITED]
+    elif not np.allclose(turn, np.eye(3)):
+        doubts = [proof.TURNED, proof.TURNED]
+    else:
+        doubts = [proof.origin_doubt(a, b, x, y), proof.origin_doubt(b, a, y, x)]
+    stays = [doubts[0] or proof.loss(a, b), doubts[1] or proof.loss(b, a)]
+    enlarged = [False, False]
+    if all(doubts) and a.area != b.area and np.allclose(turn, np.eye(3)):
+        lumas = [cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) for pixels in (x, y)]
+        large = int(b.area > a.area)
+        enlarged[large] = lineage.looks_enlarged(lumas[large], lumas[1 - large])
+    # Past the third of these, both files stay, and the choice only orders the report.
+    better, why = _first_that_decides(
+        (not a.coarse.truncated, not b.coarse.truncated, 0, "it is whole"),
+        (not doubts[1], not doubts[0], 0, "the others were made from it"),
+        (not stays[1], not stays[0], 0, "it holds all that the others do"),
+        (a.facts.from_camera, b.facts.from_camera, 0, "it has the camera's data"),
+        (not enlarged[0], not enlarged[1], 0, "the larger looks like an upscale of it"),
+        (a.area, b.area, 0, "it has the most pixels"),
+    )
+    return Finding("edited" if mirrored else "resaved", turn.tolist(), better, why, stays)
 
 
 def _whole(transform: Floats, side: int) -> Floats | None:
@@ -156,15 +156,6 @@ def _inside(windows: list[Floats], pixels: Pixels) -> Mask:
     return mask
 
 
-def _loss(own: Facts, other: Facts) -> str | None:
-    if own.irreplaceable:
-        return own.irreplaceable
-    if other.irreplaceable == IS_RAW:
-        return "the keeper is camera RAW"
-    kinds = sorted({kind for kind, _ in own.extras - other.extras})
-    return f"it has {' and '.join(kinds)} that the keeper lacks" if kinds else None
-
-
 def _first_that_decides(*tests: tuple[float, float, float, str]) -> tuple[int | None, str]:
     """Each test gives a value for each version, the gap that counts, and words for the higher."""
     for first, second, gap, why in tests:
@@ -173,38 +164,22 @@ def _first_that_decides(*tests: tuple[float, float, float, str]) -> tuple[int | 
     return None, ""
 
 
-def _two_exposures(a: Facts, b: Facts, p: Pixels, q: Pixels) -> bool:
-    if p.shape != q.shape or a.steps is None or b.steps is None:
+def _two_exposures(a: Version, b: Version, x: Pixels, y: Pixels, turn: Floats) -> bool:
+    """Whether two JPEGs of one size differ by more than their compression can explain."""
+    first, second = a.facts.steps, b.facts.steps
+    if first is None or second is None or a.area != b.area:
         return False
-    return lineage.beyond_rounding(
-        p, q, np.maximum(a.steps, a.steps.T) + np.maximum(b.steps, b.steps.T)
+    p, q = (cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) for pixels in (x, y))
+    if (p := _turned(p, turn)).shape != q.shape:
+        return False
+    stored_alike = (
+        np.allclose(turn, np.eye(3)) and a.coarse.orientation == b.coarse.orientation == 1
     )
-
-
-def _least_compressed(
-    a: Version, b: Version, p: Pixels, q: Pixels, turn: Floats
-) -> tuple[int | None, str]:
-    """The better of two versions of one whole picture, given their lumas."""
-    first = lineage.Pair.seen_from(
-        a.coarse.orientation, a.facts.steps, p, _turned(q, np.linalg.inv(turn))
-    )
-    second = lineage.Pair.seen_from(b.coarse.orientation, b.facts.steps, q, _turned(p, turn))
-    source = lineage.source_of(first, second)
-
-    def fineness(version: Version) -> float:
-        if (steps := version.facts.steps) is not None:
-            return -float(np.log(steps[:4, :4].mean()))
-        # Cameras and scanners write these. The other formats are mostly made for the web.
-        return 0 if version.coarse.format in ("HEIF", "TIFF", "RAW") else -9
-
-    return _first_that_decides(
-        (not a.coarse.truncated, not b.coarse.truncated, 0, "it is whole"),
-        (source == 0, source == 1, 0, "the others were made from it"),
-        (a.area, b.area, 0, "it has the most pixels"),
-        (a.facts.from_camera, b.facts.from_camera, 0, "it has the camera's data"),
-        (fineness(a), fineness(b), 0.1, "it is the least compressed"),
-        (len(a.facts.extras), len(b.facts.extras), 0, "it has the most metadata"),
-    )
+    if stored_alike and np.array_equal(first, second):
+        return lineage.beyond_rounding(
+            p, q, first
+        )  # Rounding again to the same steps does nothing.
+    return lineage.beyond_rounding(p, q, np.maximum(first, first.T) + np.maximum(second, second.T))
 
 
 def _turned(luma: Pixels, turn: Floats) -> Pixels:

@@ -11,6 +11,8 @@ from facesearch.arrays import Floats
 from facesearch.duplicates.candidates import Guess
 from facesearch.duplicates.compare import Finding
 
+_MOST_RIVALS = 8  # Each is compared with its whole family, so this keeps the work linear.
+
 Compare: TypeAlias = Callable[[int, int, Floats], Finding]
 """Two photos and a guess at the transform from the first to the second."""
 Seniority: TypeAlias = Callable[[int], tuple[object, ...]]
@@ -109,7 +111,37 @@ def _settle(
                 keeper = min(keeper, photo, key=seniority)
             elif found.better == 1 or (not found.kind and shown(photo) > shown(keeper) + 0.05):
                 keeper = photo
+        if keeper != chosen:
+            keeper = _most_copied(keeper, left, versus)
         findings = {photo: versus(keeper, photo) for photo in left if photo != keeper}
+        left = [photo for photo, found in findings.items() if not found.kind]
         if copies := {photo: found for photo, found in findings.items() if found.kind}:
-            yield Family(keeper, copies)
-        left = [photo for photo in findings if photo not in copies]
+            yield from _with_offshoots(Family(keeper, copies), versus)
+
+
+def _most_copied(keeper: int, photos: Sequence[int], versus: Callable[[int, int], Finding]) -> int:
+    """Where it is in doubt which of several came first, the one that can stand in for the most."""
+    resaved = [one for one in photos if one == keeper or versus(keeper, one).kind == "resaved"]
+    rivals = [one for one in resaved if one != keeper and versus(keeper, one).stays[1]]
+
+    def merit(source: int) -> tuple[int, int]:
+        findings = [versus(source, one) for one in resaved if one != source]
+        return sum(not one.stays[1] for one in findings), -sum(one.better == 1 for one in findings)
+
+    return max([keeper, *rivals[:_MOST_RIVALS]], key=merit)
+
+
+def _with_offshoots(family: Family, versus: Callable[[int, int], Finding]) -> list[Family]:
+    """A copy that must stay is the keeper of any others that were made from it."""
+    copies, offshoots = dict(family.copies), []
+    free = [photo for photo, found in copies.items() if found.stays[1]]
+    for source in free[:_MOST_RIVALS]:
+        if source in free:
+            view = np.array(copies[source].transform)
+            alike = (p for p in free if np.allclose(np.array(copies[p].transform), view, atol=0.02))
+            findings = {photo: versus(source, photo) for photo in alike if photo != source}
+            if made := {photo: found for photo, found in findings.items() if not found.stays[1]}:
+                offshoots.append(Family(source, made))
+                free = [photo for photo in free if photo != source and photo not in made]
+                copies = {photo: found for photo, found in copies.items() if photo not in made}
+    return [Family(family.keeper, copies), *offshoots]

@@ -14,11 +14,15 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from itertools import takewhile
 from pathlib import Path
 
 from facesearch.errors import FaceSearchError
+from indexer.folders import folders_below
 
 NAME = ".facesearch-holding"
+FORMAT = 2
+_JOURNAL, _UNFINISHED = "journal.json", "journal.partial"
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,8 @@ class Entry:
     path: str  # below the root
     digest: str
     keeper: str  # the digest of the photo that was kept in its place
+    beside: str | None = None  # for a companion, the path of the copy that it went with
+    chosen: bool = False  # by the user, whatever would be lost
 
 
 @dataclass(frozen=True)
@@ -33,16 +39,17 @@ class Run:
     root: Path
     folder: Path
     entries: list[Entry]
+    proven: bool = True  # A run of format 1 moved copies without showing that they were such.
 
     @classmethod
     def begin(cls, root: Path, entries: Sequence[Entry]) -> "Run":
         (root / NAME).mkdir(exist_ok=True)
         folder = Path(tempfile.mkdtemp(prefix=time.strftime("%Y-%m-%d-%H%M%S-"), dir=root / NAME))
-        with (folder / "journal.partial").open("w") as file:
-            json.dump({"format": 1, "entries": [asdict(entry) for entry in entries]}, file)
+        with (folder / _UNFINISHED).open("w") as file:
+            json.dump({"format": FORMAT, "entries": [asdict(entry) for entry in entries]}, file)
             file.flush()
             os.fsync(file.fileno())
-        (folder / "journal.partial").rename(folder / "journal.json")
+        (folder / _UNFINISHED).rename(folder / _JOURNAL)
         return cls(root, folder, list(entries))
 
     def held(self, entry: Entry) -> Path:
@@ -59,25 +66,37 @@ class Run:
 
     def tidy(self) -> None:
         """Remove what is empty. The journal goes last, and only if no file is left."""
-        for folder, _, _ in os.walk(self.folder / "files", topdown=False):
+        top = self.folder / "files"
+        for folder in sorted((one for one, _ in folders_below([top])), key=str, reverse=True):
             with suppress(OSError):
-                os.rmdir(folder)
-        if not (self.folder / "files").exists():
+                folder.rmdir()
+        if not top.exists():
             with suppress(OSError):
-                (self.folder / "journal.json").unlink()
+                (self.folder / _JOURNAL).unlink()
                 self.folder.rmdir()
-                self.folder.parent.rmdir()
+        sweep(self.root)
+
+
+def sweep(root: Path) -> None:
+    """Clear away runs that were killed before their journal was whole, and so moved nothing."""
+    for unfinished in (root / NAME).glob(f"*/{_UNFINISHED}"):
+        with suppress(OSError):
+            unfinished.unlink()
+    for folder in (*(root / NAME).glob("*"), root / NAME):
+        with suppress(OSError):
+            folder.rmdir()
 
 
 def runs(root: Path) -> Iterator[Run]:
     """The runs that hold files of a root, the newest first."""
-    for journal in sorted((root / NAME).glob("*/journal.json"), reverse=True):
+    for journal in sorted((root / NAME).glob(f"*/{_JOURNAL}"), reverse=True):
         try:
             written = json.loads(journal.read_bytes())
-            run = Run(root, journal.parent, [Entry(**entry) for entry in written["entries"]])
-            inside = journal.parent.resolve() / "files"
-            if written["format"] != 1:
+            if written["format"] not in range(1, FORMAT + 1):
                 raise ValueError("it is from a newer release")
+            entries = [Entry(**entry) for entry in written["entries"]]
+            run = Run(root, journal.parent, entries, proven=written["format"] > 1)
+            inside = journal.parent.resolve() / "files"
             if journal.parent.resolve().parent != root.resolve() / NAME or not all(
                 run.held(entry).resolve().is_relative_to(inside) for entry in run.entries
             ):
@@ -88,7 +107,9 @@ def runs(root: Path) -> Iterator[Run]:
 
 
 def _move(source: Path, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
+    # Path.mkdir recurses once for each missing folder, which fails on a deep path.
+    for folder in reversed([*takewhile(lambda above: not above.is_dir(), target.parents)]):
+        folder.mkdir(exist_ok=True)
     if os.path.lexists(target):
         raise FileExistsError(0, "another file is in its place")
     source.rename(target)

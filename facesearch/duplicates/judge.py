@@ -7,14 +7,18 @@ from dataclasses import asdict
 from functools import lru_cache
 
 import blake3
+import cv2
 import numpy as np
 from sqlalchemy import select
 from sqlalchemy.dialects.sqlite import insert
 
 from facesearch.arrays import Floats
-from facesearch.duplicates.compare import Finding, Version, compare
+from facesearch.context import as_path
+from facesearch.duplicates.compare import Finding, compare
+from facesearch.duplicates.version import Version
 from facesearch.duplicates.views import window
 from facesearch.errors import PhotoError
+from facesearch.results import Skipped
 from indexer.catalogue import BOX
 from indexer.database import Database
 from indexer.schema import comparisons, photos
@@ -38,6 +42,7 @@ class Judge:
         self._unsaved: list[dict[str, object]] = []
         self._lock = threading.Lock()
         self.stopped = False
+        self.failures: dict[int, Skipped] = {}  # the photos that could not be compared
         with database.read() as connection:
             rows = connection.execute(select(comparisons))
             self._findings = {(a, b): Finding(**json.loads(finding)) for a, b, finding in rows}
@@ -50,7 +55,9 @@ class Judge:
                 return Finding()
             try:
                 found = compare(self._version(a), self._version(b), guess)
-            except (OSError, PhotoError):  # gone or changed since it was indexed a moment ago
+            except (OSError, PhotoError, MemoryError, cv2.error) as error:
+                for photo in (a, b):
+                    self.failures[photo] = Skipped(as_path(self._path_of(photo)), _reason(error))
                 return Finding()
             with self._lock:
                 self._findings[a, b] = found
@@ -86,7 +93,13 @@ class Judge:
         return Version(data, self._content_of(photo), faces)
 
 
+def _reason(error: Exception) -> str:
+    if isinstance(error, MemoryError) or getattr(error, "code", None) == cv2.Error.StsNoMem:
+        return "there is not enough memory"
+    return error.reason if isinstance(error, PhotoError) else " ".join(str(error).split())
+
+
 def _reversed(found: Finding) -> Finding:
     transform = found.transform and np.linalg.inv(found.transform).tolist()
     better = None if found.better is None else 1 - found.better
-    return Finding(found.kind, transform, better, found.why, found.losses[::-1])
+    return Finding(found.kind, transform, better, found.why, found.stays[::-1])

@@ -1,9 +1,11 @@
 """Finds the groups of copies among a gallery's files, and says what may be removed."""
 
+import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 from sqlalchemy import Connection, select
@@ -11,13 +13,15 @@ from threadpoolctl import threadpool_limits
 
 from facesearch.context import Context, as_path
 from facesearch.duplicates.candidates import Collection, Guess, guesses
+from facesearch.duplicates.companions import Keeper
 from facesearch.duplicates.families import Family, families, independent
 from facesearch.duplicates.judge import Judge
-from facesearch.duplicates.paths import PROTECTED, Examiner, File
-from facesearch.results import Copy, Group
+from facesearch.duplicates.paths import Examiner, File
+from facesearch.results import Copy, Group, Groups, Skipped
 from facesearch.vision.fingerprint import FINGERPRINT
 from facesearch.vision.runtime import cores
 from indexer import catalogue, roots
+from indexer.files import ON_DISK
 from indexer.schema import State, files, photos
 
 _LARGEST_FACES = """
@@ -33,45 +37,84 @@ _LARGEST_FACES = """
 def find_groups(
     context: Context,
     wanted: Callable[[bytes], bool],
-    protected: Sequence[bytes] = (),
-    chosen: bytes | None = None,
-) -> list[Group]:
+    protected: Sequence[Path] = (),
+    chosen: Path | None = None,
+) -> Groups:
     """Among the wanted files that are online, the groups that free the most first.
 
     `chosen` is a file that the user wants kept.
     """
+    found = Groups()
     with context.signatures() as connection:
         offline, paths = roots.offline_folders(connection), defaultdict(list)
-        readable = files.c.photo_id > 0, files.c.state == State.PRESENT, files.c.problem.is_(None)
-        every_file = connection.execute(
-            select(files.c.path, files.c.photo_id).where(*readable)
-        ).all()
-        for path, photo in every_file:
-            if wanted(path) and not path.startswith(offline):
+        columns = files.c.path, files.c.photo_id, files.c.state, files.c.problem
+        every_file = connection.execute(select(*columns).where(ON_DISK)).all()
+        away = set()
+        for path, photo, state, problem in every_file:
+            if not wanted(path):
+                continue
+            if path.startswith(offline):
+                away.add(next(filter(path.startswith, offline)))
+            elif problem:
+                found.skipped.append(Skipped(as_path(path), problem))
+            elif photo and state == State.PRESENT:
                 paths[photo].append(path)
+        found.offline += map(as_path, sorted(away))
         ids = sorted(paths)
         digests = {
             row.id: row.digest for row in connection.execute(select(photos.c.id, photos.c.digest))
         }
         collection = _collect(connection, ids)
-    examiner = Examiner(protected, (path for path, _ in every_file))
+    examiner = Examiner(protected, (row.path for row in every_file))
 
     @cache
     def files_of(photo: int) -> list[File]:
-        examined = (examiner.examine(path, digests[photo].hex()) for path in paths[photo])
-        return sorted(filter(None, examined), key=lambda f: (f.path != chosen, f.seniority()))
+        examined = []
+        for path in map(as_path, paths[photo]):
+            try:
+                examined.append(examiner.examine(path, digests[photo].hex()))
+            except OSError as error:
+                found.failed.append(Skipped(path, error.strerror or str(error)))
+        places: dict[object, File] = {}
+        for file in sorted(examined, key=lambda f: (f.path != chosen, f.seniority())):
+            places.setdefault(file.place, file)
+        return list(places.values())
 
     def seniority(photo: int) -> tuple[object, ...]:
         return files_of(photo)[0].seniority() if files_of(photo) else (2,)
 
+    numbers = np.array(ids)
     judge = Judge(
         context.database,
         digests,
         lambda photo: paths[photo][0],
         lambda photo: collection.content(int(numbers.searchsorted(photo))),
     )
-    kept = next((photo for photo in ids if chosen in paths[photo]), None)
-    numbers, found = np.array(ids), []
+    kept = chosen and next((photo for photo in ids if os.fsencode(chosen) in paths[photo]), None)
+    related = _families(context, collection, ids, judge, seniority, kept)
+    found.failed += judge.failures.values()
+    # A copy that must stay keeps its own identical copies, in a group of their own.
+    placed = {family.keeper for family in related} | {
+        photo for family in related for photo, one in family.copies.items() if not one.stays[1]
+    }
+    related += [Family(photo, {}) for photo in ids if len(paths[photo]) > 1 and photo not in placed]
+    for family in related:
+        held = {photo: files_of(photo) for photo in (family.keeper, *family.copies)}
+        if group := _group(family, held, chosen):
+            found.append(group)
+    found.sort(key=lambda group: (-group.frees, group.keep))
+    return found
+
+
+def _families(
+    context: Context,
+    collection: Collection,
+    ids: list[int],
+    judge: Judge,
+    seniority: Callable[[int], tuple[object, ...]],
+    kept: int | None,
+) -> list[Family]:
+    found = []
     with ThreadPoolExecutor(cores()) as pool:
         context.progress("Looking for copies", 0, None)
         pairs = guesses(collection, pool) if ids else []
@@ -89,18 +132,7 @@ def find_groups(
         finally:
             judge.stopped = True
             judge.save()
-
-    related = {photo for family in found for photo in (family.keeper, *family.copies)}
-    found += [Family(photo, {}) for photo in ids if len(paths[photo]) > 1 and photo not in related]
-    groups = [
-        group
-        for family in found
-        if files_of(family.keeper)
-        for group in _groups(
-            family, {p: files_of(p) for p in (family.keeper, *family.copies)}, chosen
-        )
-    ]
-    return sorted(groups, key=lambda group: (-group.frees, group.keep))
+    return found
 
 
 def _collect(connection: Connection, ids: list[int]) -> Collection:
@@ -117,8 +149,10 @@ def _collect(connection: Connection, ids: list[int]) -> Collection:
     )
 
 
-def _groups(family: Family, held: dict[int, list[File]], chosen: bytes | None) -> Iterator[Group]:
-    """The family's group. A copy that must stay keeps its own identical copies in another."""
+def _group(family: Family, held: dict[int, list[File]], chosen: Path | None) -> Group | None:
+    """`held` gives each photo's files, the best kept first."""
+    if not held[family.keeper]:
+        return None
     keeper, *identical = held[family.keeper]
     # A link is another name for its file, and not a copy of it.
     entries: list[tuple[File, str, str | None]] = [
@@ -128,22 +162,31 @@ def _groups(family: Family, held: dict[int, list[File]], chosen: bytes | None) -
     for photo, found in family.copies.items():
         if not held[photo] or not found.kind:
             continue
-        stays = "it was edited" if found.kind == "edited" else found.losses[1]
-        if found.better == 1 and keeper.path != chosen:
-            stays = stays or "it may be the better one"
-        if stays:
-            yield from _groups(Family(photo, {}), held, chosen)
-        entries += [(file, found.kind, stays) for file in held[photo][: 1 if stays else None]]
+        doubt = found.stays[1]
+        entries += [(file, found.kind, doubt) for file in held[photo][: 1 if doubt else None]]
         if found.better == 0:
             reasons.append(found.why)
     if not entries:
-        return
-    copies, freed = [], Counter[object]()
-    for file, kind, stays in entries:
-        stays = stays or (PROTECTED if file.protected else file.tie)
-        if keeper.is_symlink:
-            stays = stays or "the keeper is only a link"
-        copies.append(Copy(as_path(file.path), kind, not stays, file.size, stays, file.digest))
+        return None
+    holdings, copies, freed = Keeper(keeper.path, keeper.companions), [], Counter[object]()
+    throwaway = keeper.exported and not keeper.protected and keeper.path != chosen
+    for file, kind, doubt in entries:
+        pin = file.pin or ("the keeper is only a link" if keeper.is_symlink else None)
+        if throwaway and not file.exported:
+            doubt = doubt or "the keeper is in an export, which may be thrown away"
+        stays = pin or doubt or file.loss(keeper, holdings)
+        copies.append(
+            Copy(
+                file.path,
+                kind,
+                not stays,
+                file.size,
+                stays,
+                file.digest,
+                bool(pin),
+                [*file.companions],
+            )
+        )
         freed[file.identity] += not stays
     frees = {file.identity: file.size for file, *_ in entries if freed[file.identity] >= file.links}
     why = (
@@ -151,12 +194,6 @@ def _groups(family: Family, held: dict[int, list[File]], chosen: bytes | None) -
         if keeper.path == chosen
         else "; ".join(why for why, _ in Counter(reasons).most_common(2)) or keeper.merit()
     )
-    yield Group(
-        as_path(keeper.path),
-        keeper.size,
-        why,
-        copies,
-        sum(frees.values()),
-        keeper.digest,
-        keeper.protected,
+    return Group(
+        keeper.path, keeper.size, why, copies, sum(frees.values()), keeper.digest, keeper.protected
     )

@@ -1,12 +1,13 @@
 """Reviewing copies. What is applied is the report that the page showed, and no other."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Body, HTTPException, Response
 
 from facesearch.results import Group, Moved
-from facesearch.text import count
+from facesearch.text import count, printable
 from facesearch.web.state import Job, Page, Shared, State, Window, reply
 
 router = APIRouter(prefix="/duplicates", tags=["duplicates"])
@@ -19,6 +20,7 @@ class Report(Page[Group]):
     removable: int
     frees: int
     held: int  # files that wait in holding folders
+    gaps: list[str]  # what the search could not look at
 
 
 @router.get("", response_model=Report)
@@ -28,7 +30,7 @@ def report(state: Shared, window: Window) -> Response:
     removable = sum(copy.removable for group in groups for copy in group.copies)
     held = len(state.gallery.duplicates.held()) if state.gallery.context.database.exists() else 0
     frees = sum(group.frees for group in groups)
-    return reply(Report(len(groups), groups[window], number, removable, frees, held))
+    return reply(Report(len(groups), groups[window], number, removable, frees, held, state.gaps))
 
 
 @router.post("/find")
@@ -36,7 +38,9 @@ def find(state: Shared) -> Job:
     """Start a search of the whole gallery. `/job` tells how it goes."""
 
     def work() -> str:
-        state.set_groups(groups := state.gallery.duplicates.find())
+        groups = state.gallery.duplicates.find()
+        state.gaps = [*map(printable, groups.gaps())]
+        state.set_groups(groups)
         return f"Found {count(len(groups), 'group')} of copies."
 
     return state.start(work)
@@ -47,10 +51,19 @@ def keeper(state: Shared, report: Number, group: Number, member: Number) -> None
     """Make a copy its group's keeper. Both are given by position."""
     with state.lock:
         groups = _shown(state, report)
-        if group >= len(groups) or member >= len(groups[group].copies):
-            raise HTTPException(404, "no such copy")
-        chosen = state.gallery.duplicates.choose(groups[group], groups[group].copies[member].path)
+        chosen = state.gallery.duplicates.choose(*_copy(groups, group, member))
         state.set_groups([*groups[:group], *chosen, *groups[group + 1 :]])
+
+
+@router.post("/fate", status_code=204)
+def fate(
+    state: Shared, report: Number, group: Number, member: Number, remove: Annotated[bool, Body()]
+) -> None:
+    """Have one copy moved though it would stay, or left though it would go."""
+    with state.lock:
+        groups = _shown(state, report)
+        decided = state.gallery.duplicates.decide(*_copy(groups, group, member), remove=remove)
+        state.set_groups([*groups[:group], decided, *groups[group + 1 :]])
 
 
 @router.post("/apply")
@@ -81,6 +94,12 @@ def _shown(state: State, report: int) -> list[Group]:
         if state.groups is None or report != state.report:
             raise HTTPException(409, "the report has changed; look at it again")
         return state.groups
+
+
+def _copy(groups: list[Group], group: int, member: int) -> tuple[Group, Path]:
+    if group >= len(groups) or member >= len(groups[group].copies):
+        raise HTTPException(404, "no such copy")
+    return groups[group], groups[group].copies[member].path
 
 
 def _summary(sentence: str, moved: Moved) -> str:

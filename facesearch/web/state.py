@@ -38,6 +38,7 @@ class State:
         self.gallery = Gallery(db, model=model, device=device, progress=self._report)
         self.job = Job()
         self.groups: list[Group] | None = None
+        self.gaps: list[str] = []  # what the last search for copies could not look at
         self.report = 0  # counts changes to `groups`, so that a stale page cannot act on them
         self.stopping = False
         self.lock = threading.RLock()

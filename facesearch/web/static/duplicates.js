@@ -18,14 +18,17 @@ export async function duplicatesView() {
     );
   const drawGroup = (group, number) => {
     const copies = group.copies.map((copy, member) => {
-      const choose = async () => {
-        await api("/duplicates/keeper", { body: { report, group: number, member } });
+      const change = (what, more) => async () => {
+        await api(`/duplicates/${what}`, { body: { report, group: number, member, ...more } });
         shownBefore = number;
         redraw();
       };
       const fate = h("b", {}, copy.removable ? "Move" : "Stays");
       const figure = card("", copy.path, copy, fate, `, ${copy.kind}`, copy.stays && `: ${copy.stays}`);
-      figure.lastChild.append(button("Keep this one", choose));
+      figure.lastChild.append(button("Keep this one", change("keeper")));
+      if (!copy.pinned) {
+        figure.lastChild.append(button(copy.removable ? "Leave it" : "Move it anyway", change("fate", { remove: !copy.removable })));
+      }
       return figure;
     });
     const keeper = card(".keep", group.keep, group, h("b", {}, "Keep"), `: ${group.why}`);
@@ -44,11 +47,12 @@ export async function duplicatesView() {
     first.removable > 0 && button(`Move ${copies}, ${size(first.frees)}`, apply, "primary"),
   ].filter(Boolean);
   for (const action of actions) action.disabled = job.running;
-  const nothing = report === null ? "Finding copies changes no file." : "No copies were found.";
+  const nothing = report === null ? "Finding copies changes no file." : `No copies were found${first.gaps.length ? " in what could be searched" : ""}.`;
   return h(
     "div",
     {},
     h("div.bar", {}, h("h1", {}, first.total ? count(first.total, "group") : "Duplicates"), meter, actions),
+    first.gaps.slice(0, 20).map((gap) => h("p", {}, `${gap}.`)),
     first.total ? paged(h("div"), first, load, drawGroup) : h("p.empty", {}, nothing),
   );
 }

@@ -1,0 +1,144 @@
+"""The files that wait in holding folders: puts them back, or erases them."""
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from facesearch.context import Context, Folder, absolute, as_path
+from facesearch.duplicates import holding
+from facesearch.duplicates.companions import Keeper, Neighbours
+from facesearch.duplicates.compare import compare
+from facesearch.duplicates.version import Version
+from facesearch.errors import PhotoError
+from facesearch.indexing import refresh_around
+from facesearch.results import Moved, Skipped
+from indexer import catalogue, files, roots
+from indexer.folders import folders_below, identity_of
+from indexer.libraries import Libraries
+from indexer.walk import is_offline
+
+_OFFLINE = "it is offline, so anything held there was not looked at"
+
+
+class Held:
+    """What is held of these folders, or of the whole gallery."""
+
+    def __init__(self, context: Context, folders: Sequence[Folder]) -> None:
+        self._context = context
+        self._folders = [absolute(folder) for folder in folders]
+        self._neighbours = lru_cache(maxsize=256)(Neighbours)
+        self._libraries = Libraries()
+        with context.database.read() as connection:
+            known = roots.list_roots(connection)
+            self._roots = [as_path(root.path) for root in known]
+            filled = [as_path(r.path) for r in known if files.any_on_disk(connection, r.path)]
+        away = [root for root in filled if is_offline(os.fsencode(root))]
+        away += [root for root in self._roots if not os.path.isdir(root)]
+        self._unseen = [Skipped(root, _OFFLINE) for root in sorted({*away}) if self._overlaps(root)]
+        # A folder's holding is at the top of its root or drive, which the gallery may not know.
+        places = [*self._roots, *(above for folder in self._folders for above in folder.parents)]
+        places += [folder for folder, _ in folders_below(self._folders)]
+        homes = {identity_of(p): p for p in reversed(places) if os.path.isdir(p / holding.NAME)}
+        self._homes = sorted(homes.values())
+        self._runs = [run for home in self._homes for run in holding.runs(home)]
+
+    def _is_wanted(self, path: Path) -> bool:
+        return not self._folders or any(map(path.is_relative_to, self._folders))
+
+    def _overlaps(self, root: Path) -> bool:
+        return self._is_wanted(root) or any(f.is_relative_to(root) for f in self._folders)
+
+    def _entries(self) -> Iterator[tuple[holding.Run, holding.Entry]]:
+        for run in self._runs:
+            yield from ((run, e) for e in run.waiting() if self._is_wanted(run.root / e.path))
+
+    def origins(self) -> list[Path]:
+        return [run.root / entry.path for run, entry in self._entries()]
+
+    def restore(self) -> Moved:
+        moved = Moved([], [*self._unseen])
+        for run, entry in self._entries():
+            try:
+                run.restore(entry)
+                moved.files.append(run.root / entry.path)
+            except OSError as error:
+                reason = f"{error.strerror}; it is still at {run.held(entry)}"
+                moved.skipped.append(Skipped(run.root / entry.path, reason))
+        self._tidy()
+        refresh_around(self._context, [run.root for run in self._runs])
+        return moved
+
+    def erase(self) -> Moved:
+        """A photo and its companions go together, or all stay."""
+        refresh_around(self._context, self._roots)
+        moved, sets = Moved([], [*self._unseen]), dict[tuple[Path, str], list[holding.Entry]]()
+        _ = self._successors  # before any is erased
+        runs = {run.folder: run for run in self._runs}
+        for run, entry in self._entries():
+            sets.setdefault((run.folder, entry.beside or entry.path), []).append(entry)
+        for (folder, _photo), entries in sets.items():
+            run, entry = runs[folder], entries[0]
+            try:
+                for entry in entries:
+                    if reason := self._why_spared(run, entry):
+                        raise OSError(0, reason)
+                for entry in entries:
+                    run.held(entry).unlink()
+                    moved.files.append(run.root / entry.path)
+            except OSError as error:
+                moved.skipped.append(Skipped(run.held(entry), error.strerror or str(error)))
+        self._tidy()
+        return moved
+
+    def _tidy(self) -> None:
+        for run in self._runs:
+            run.tidy()
+        for home in self._homes:
+            holding.sweep(home)
+
+    def _why_spared(self, run: holding.Run, entry: holding.Entry) -> str | None:
+        held = run.held(entry)
+        if files.read_digest(os.fsencode(held)).hex() != entry.digest:
+            return "it has changed since it was set aside"
+        if not (keepers := self._keepers(entry.keeper)):
+            return "its keeper is gone, changed or offline"
+        if program := self._libraries.user((run.root / entry.path).parent):
+            return f"it is from a library that {program} manages"
+        if entry.chosen:
+            return None
+        if entry.beside:
+            holdings = (Keeper(k, self._neighbours(k.parent).companions(k.name)) for k in keepers)
+            lacking = all(keeper.lacks(held) for keeper in holdings)
+            return "it says something that its keeper now lacks" if lacking else None
+        return None if run.proven or entry.digest == entry.keeper else _doubt(held, keepers[0])
+
+    @cached_property
+    def _successors(self) -> dict[str, str]:
+        """A keeper may itself have given way to a better one in a later run."""
+        entries = (entry for run in self._runs for entry in run.waiting() if not entry.beside)
+        return {entry.digest: entry.keeper for entry in entries if entry.digest != entry.keeper}
+
+    def _keepers(self, digest: str | None) -> list[Path]:
+        """The files that hold a keeper now, or else whatever it gave way to."""
+        seen = set()
+        with self._context.database.read() as connection:
+            while digest and digest not in seen:
+                seen.add(digest)
+                ids = catalogue.known_photos(connection, [bytes.fromhex(digest)]).values()
+                places = [at for found in files.locate(connection, ids).values() for at in found]
+                paths = [as_path(place.path) for place in places if not place.offline]
+                if paths := [path for path in paths if holding.NAME not in path.resolve().parts]:
+                    return paths
+                digest = self._successors.get(digest)
+        return []
+
+
+def _doubt(copy: Path, keeper: Path) -> str | None:
+    try:
+        kept, held = (Version(path.read_bytes(), np.eye(3), []) for path in (keeper, copy))
+        return compare(kept, held, np.eye(3)).stays[1]
+    except PhotoError as error:
+        return error.reason

@@ -13,30 +13,39 @@ import typer
 
 from facesearch import datasets
 from facesearch.model.folder import DEFAULT_MODEL
-from facesearch.training.recipes import train_detector, train_extractor
+from facesearch.training.detector_recipe import train_detector
+from facesearch.training.extractor_recipe import LayerSteps, train_extractor
 from facesearch.training.roster import Sources
 from facesearch.training.run import Run
 from facesearch.vision.runtime import choose_device, cores
 
 # Each round's steps, pace and seed, and the rest of its settings.
 DETECTOR: list[tuple[int, float, int, dict[str, Any]]] = [
-    (20_000, 1.0, 0, {"blocks": (1, 2)}),
+    (20_000, 1.0, 0, {"blocks": (1, 2, 1)}),
     (22_000, 0.6, 1, {}),
-    (28_000, 0.35, 2, {"blocks": (3, 3)}),
+    (28_000, 0.35, 2, {"blocks": (3, 3, 1)}),
     (46_000, 0.35, 3, {}),
+    (11_000, 0.25, 4, {}),
+    (10_000, 0.25, 5, {"blocks": (3, 3, 2)}),
 ]
 EXTRACTOR: list[tuple[int, float, int, dict[str, Any]]] = [
-    (13_000, 1.0, 0, {"blocks": (2, 3)}),
-    (20_000, 0.6, 0, {"blends": 245_760}),
-    (17_500, 0.4, 0, {"blends": 491_520, "blocks": (4, 4)}),
-    (17_000, 0.4, 0, {"blends": 737_280}),
-    (17_500, 0.4, 1, {"blends": 983_040}),
+    (600, 1.0, 0, {"layer_steps": LayerSteps(forced=6_500, chained=15_000)}),
 ]
 
 
-def rebuild(data: Path, out: Path, share: float = 1.0, device: str = "auto") -> None:
-    """SHARE scales every round's steps, for a quick trial."""
-    logging.basicConfig(format="%(message)s")
+def rebuild(
+    data: Path,
+    out: Path,
+    detector_round: int = 0,
+    extractor_round: int = 0,
+    share: float = 1.0,
+    threads: int = cores(),
+    device: str = "auto",
+) -> None:
+    """Each network begins at its round of that number, from 0. A later one goes on from the
+    shipped network, and one past the last keeps it. SHARE scales every round's steps, for a trial.
+    """
+    logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("facesearch").setLevel(logging.INFO)
     faces = [data / "faces" / name for name in ("utkface", "fairface/train", "all-age-faces")]
     yunet, teacher = (data / "teachers" / f"{n}.onnx" for n in ("yunet_n_dynamic", "edgeface_xs"))
@@ -44,18 +53,24 @@ def rebuild(data: Path, out: Path, share: float = 1.0, device: str = "auto") -> 
     detector = data / "wider", data / "scenes", [celeba, *faces], yunet
     extractor = (Sources(data / "celeba", faces, [data / "lfw"], teacher, yunet),)
     work, device, previous = Path(f"{out}.work"), choose_device(device), DEFAULT_MODEL
-    for train, sources, batch, rounds in (
-        (train_detector, detector, 32, DETECTOR),
-        (train_extractor, extractor, 256, EXTRACTOR),
+
+    def scaled(steps: int) -> int:
+        return max(round(steps * share), 1)
+
+    for train, sources, batch, rounds, first in (
+        (train_detector, detector, 32, DETECTOR, detector_round),
+        (train_extractor, extractor, 128, EXTRACTOR, extractor_round),
     ):
-        for number, (steps, pace, seed, settings) in enumerate(rounds):
+        for number, (steps, pace, seed, settings) in enumerate(rounds[first:], first):
             folder = work / f"{train.__name__}-{number}"
+            if "layer_steps" in settings:
+                settings = {"layer_steps": LayerSteps(*map(scaled, settings["layer_steps"]))}
             if not (folder / "model.json").exists():
-                run = Run(folder, work, max(round(steps * share), 1), batch, cores(), device, seed)
-                run = replace(run, pace=pace, base=previous, from_scratch=not number)
+                run = Run(folder, work, scaled(steps), batch, threads, device, seed, pace)
+                run = replace(run, base=previous, from_scratch=not number)
                 train(run, *sources, **settings)
             previous = folder
-    shutil.copytree(folder, out)
+    shutil.copytree(previous, out)
 
 
 if __name__ == "__main__":

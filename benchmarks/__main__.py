@@ -6,10 +6,10 @@ from benchmarks import (
     card,
     commands,
     duplicates,
+    families,
     paper,
     people,
     search,
-    signature,
     speed,
     upkeep,
     writer,
@@ -18,7 +18,6 @@ from benchmarks import (
 app = Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
 for benchmark in (
     speed.speed,
-    signature.signature,
     upkeep.upkeep,
     commands.commands,
     writer.writer,
@@ -27,6 +26,7 @@ for benchmark in (
     search.search,
     people.people,
     people.grouping,
+    families.families,
     duplicates.duplicates,
     duplicates.scale,
     browser.page,

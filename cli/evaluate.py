@@ -34,6 +34,16 @@ def evaluate(
     fddb: Annotated[Path | None, folder_option("FDDB's photos and ellipse lists.")] = None,
     scenes: Annotated[Path | None, folder_option("Labelled photos, for false faces.")] = None,
     fairface: Annotated[Path | None, folder_option("FairFace, for false matches by group.")] = None,
+    pointing04: Annotated[
+        Path | None, folder_option("Pointing'04, for turned heads. It needs --lfw.")
+    ] = None,
+    fgnet: Annotated[Path | None, folder_option("FG-NET, for children.")] = None,
+    teacher: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", exists=True, dir_okay=False, help="An ONNX face model, to time against."
+        ),
+    ] = None,
     model: Annotated[
         Path, Option(metavar="DIR", help="A model folder. `default` is the shipped one.")
     ] = Path("default"),
@@ -45,6 +55,9 @@ def evaluate(
     Example: facesearch evaluate ./people --plot curves.png
     """
     sets = {"lfw": lfw, "wider": wider, "fddb": fddb, "scenes": scenes, "fairface": fairface}
+    sets |= {"pointing04": pointing04, "fgnet": fgnet, "teacher": teacher}
+    if pointing04 and not lfw:
+        raise FaceSearchError("--pointing04 needs --lfw, whose people fill its gallery")
     if not (labelled or any(sets.values())):
         raise FaceSearchError("name a folder of people, a file of pairs, or a test set")
     from facesearch.evaluation.report import Report

@@ -148,9 +148,9 @@ def train(
         raise FaceSearchError("the papers' recipes learn from names alone, not --faces or --blends")
     settings = {"steps": steps, "batch": batch, "seed": seed, "pace": pace, "compiled": compiled}
     run = _run(out, work, start_from, from_scratch or paper, threads, device, **settings)
+    from facesearch.training.extractor_recipe import train_extractor
     from facesearch.training.paper.recipe import train_paper
     from facesearch.training.paper.signals import Signals
-    from facesearch.training.recipes import train_extractor
     from facesearch.training.roster import Sources
 
     sources = Sources(people, faces or [], exclude_people or [], teacher, labeller)
@@ -186,6 +186,6 @@ def train_detector(
     """
     settings = {"steps": steps, "batch": batch, "seed": seed, "pace": pace, "compiled": compiled}
     run = _run(out, work, start_from, from_scratch, threads, device, **settings)
-    from facesearch.training import recipes
+    from facesearch.training import detector_recipe
 
-    recipes.train_detector(run, wider, scenes, portraits, labeller)
+    detector_recipe.train_detector(run, wider, scenes, portraits, labeller)

@@ -16,7 +16,8 @@ from facesearch.arrays import Floats
 from facesearch.context import Context, Folder, Progress, absolute, silent
 from facesearch.errors import FaceSearchError, NoFaceError
 from facesearch.model.folder import model_folder
-from facesearch.model.scoring import SIGNATURE_WIDTH, probability
+from facesearch.model.scoring import SIGNATURE_WIDTH
+from facesearch.model.sharing import Query
 from facesearch.results import Erased, IndexReport, Match, Result, Status, Verdict
 from facesearch.search import Search, recurring
 from facesearch.vision.decode import Source, describe
@@ -105,12 +106,12 @@ class Gallery:
         top = _check_limits(top, min_probability)
         with self.context.signatures() as connection:
             search = Search.open(self.context, connection)
-            return [
-                Result(
-                    _name(photo), n, one.box, *search.ask(one.signature[None], top, min_probability)
-                )
-                for n, one in self._faces(photo, face).items()
-            ]
+            faces, results = self._faces(photo), []
+            for number, one in _chosen(faces, face, photo).items():
+                query = _query_of([faces], [number])
+                answer = search.ask(query, top, min_probability)
+                results.append(Result(_name(photo), number, one.box, *answer))
+            return results
 
     def query_person(
         self,
@@ -130,13 +131,10 @@ class Gallery:
             raise FaceSearchError("give at least one photo")
         with self.context.signatures() as connection:
             search = Search.open(self.context, connection)
-            found = [self._faces(photo, None if n else face) for n, photo in enumerate(photos)]
-            numbers = recurring(found)
-            pooled = np.stack([faces[n].signature for faces, n in zip(found, numbers, strict=True)])
-            box = found[0][numbers[0]].box
-            return Result(
-                _name(photos[0]), numbers[0], box, *search.ask(pooled, top, min_probability)
-            )
+            found = [self._faces(photo) for photo in photos]
+            numbers = recurring([_chosen(found[0], face, photos[0]), *found[1:]])
+            answer = search.ask(_query_of(found, numbers), top, min_probability)
+            return Result(_name(photos[0]), numbers[0], found[0][numbers[0]].box, *answer)
 
     def faces(self, photo: Source) -> list[Face]:
         """A photo's faces from left to right, each with its box, signature and aligned crop."""
@@ -156,7 +154,8 @@ class Gallery:
         ):
             raise FaceSearchError(f"a signature is {SIGNATURE_WIDTH} numbers, of unit length")
         with self.context.signatures() as connection:
-            return Search.open(self.context, connection).ask(pooled, top, min_probability)
+            search = Search.open(self.context, connection)
+            return search.ask(Query(pooled, beside=pooled[:0]), top, min_probability)
 
     def find(self, *names: int | str) -> list[Path]:
         """The photos that show all of these people."""
@@ -170,7 +169,7 @@ class Gallery:
         ours, theirs = (list(self._faces(photo).values()) for photo in (a, b))
         x, y = (np.stack([face.signature for face in faces]) for faces in (ours, theirs))
         scores, evidence = self.context.model.compare_all(x, y)
-        chances = probability(evidence, scores.size)
+        chances = self.context.model.calibration.probability(evidence, scores.size)
         best = np.unravel_index(chances.argmax(), scores.shape)
         boxes = ours[best[0]].box, theirs[best[1]].box
         chance = float(chances[best])
@@ -193,15 +192,28 @@ class Gallery:
         """Take a folder out of the gallery. Its files are not touched."""
         return upkeep.remove(self.context, folder)
 
-    def _faces(self, photo: Source, number: int | None = None) -> dict[int, Face]:
+    def _faces(self, photo: Source) -> dict[int, Face]:
         faces = dict(enumerate(self.faces(photo), 1))
         if not faces:
             raise NoFaceError("no face found", describe(photo))
-        if number is None:
-            return faces
-        if number not in faces:
-            raise NoFaceError(f"no face {number}; it has {len(faces)}", describe(photo))
-        return {number: faces[number]}
+        return faces
+
+
+def _chosen(faces: dict[int, Face], number: int | None, photo: Source) -> dict[int, Face]:
+    if number is None:
+        return faces
+    if number not in faces:
+        raise NoFaceError(f"no face {number}; it has {len(faces)}", describe(photo))
+    return {number: faces[number]}
+
+
+def _query_of(photos: Sequence[dict[int, Face]], numbers: Sequence[int]) -> Query:
+    """The person who is these faces of these photos."""
+    signatures = np.stack([face.signature for faces in photos for face in faces.values()])
+    own = np.array(
+        [n == number for faces, number in zip(photos, numbers, strict=True) for n in faces]
+    )
+    return Query(signatures[own], beside=signatures[~own])
 
 
 def _name(photo: Source) -> Path | None:

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from sqlalchemy import Connection, select
 
-from facesearch.arrays import Floats
+from facesearch.arrays import Floats, Ints
 from facesearch.context import Context, as_path
 from facesearch.errors import GalleryError
-from facesearch.model.scoring import MOST_POOLED, search_probability
+from facesearch.model.scoring import MOST_POOLED, chance
+from facesearch.model.sharing import Faces, Query, shared_log_odds
 from facesearch.people.identify import identify
 from facesearch.results import Box, Match
 from indexer import catalogue, files, people
@@ -18,9 +19,10 @@ from indexer.records import Face
 from indexer.schema import faces
 
 _FIRST_CANDIDATES = 256
-_RIVALS = 16  # the nearest faces, whose people are considered for the name
+_RIVALS = 256  # the nearest faces, whose people compete for the name and the matches
 _CANDIDATES = select(faces.c.id, faces.c.signature, faces.c.photo_id, *catalogue.BOX)
 _CANDIDATES = _CANDIDATES.where(among(faces.c.id))
+_IN_PHOTOS = select(faces.c.signature, faces.c.photo_id).where(among(faces.c.photo_id))
 _SHOWN_CANDIDATES = _CANDIDATES.where(files.is_shown(faces.c.photo_id))
 
 
@@ -45,34 +47,42 @@ class Search:
         return cls(context, connection, stored, shown)
 
     def ask(
-        self, signatures: Floats, top: int | None, min_probability: float
+        self, query: Query, top: int | None, min_probability: float
     ) -> tuple[str | None, list[Match]]:
-        """The name and the matches of one person, given as (n, d) signatures of their faces."""
-        model = self.context.model
+        """The name and the matches of one person."""
+        model, signatures = self.context.model, query.signatures
         probe = model.bayesian.probe(signatures, min(len(signatures), MOST_POOLED))
-        count = max(_FIRST_CANDIDATES, 4 * min(top or 0, self.stored))
+        count, who = max(_FIRST_CANDIDATES, 4 * min(top or 0, self.stored)), None
         while True:
             ids = self.context.vectors.search(probe, count)
-            matches, likely = self._judge(signatures, ids, top, min_probability)
+            who = who or identify(model, self.connection, signatures, ids[:_RIVALS])
+            matches, likely = self._judge(query, who.others, ids, top, min_probability)
             # FAISS's order is approximate, so it is trusted only if its later half added nothing.
             wanted = {m.face_id for m in matches} if len(matches) == top else likely
             if count >= self.stored or wanted.isdisjoint(ids[count // 2 :].tolist()):
-                return identify(model, self.connection, signatures, ids[:_RIVALS]), matches
+                return who.name, matches
             count *= 4
 
+    def _faces_in(self, photo_ids: Ints) -> Faces:
+        rows = self.connection.execute(_IN_PHOTOS, listed(photo_ids)).all()
+        signatures = catalogue.unpack([row.signature for row in rows])
+        width = len(self.context.model.bayesian.mean)
+        return Faces(signatures.reshape(-1, width), np.array([row.photo_id for row in rows], int))
+
     def _judge(
-        self, signatures: Floats, ids: Floats, top: int | None, min_probability: float
+        self, query: Query, others: list[Floats], ids: Ints, top: int | None, min_probability: float
     ) -> tuple[list[Match], set[int]]:
         """The matches among these faces, and those that may hide more: the likely ones, and the
         ones whose files are missing if they crowd out the rest.
         """
-        query = _CANDIDATES if self.shown == self.stored else _SHOWN_CANDIDATES
-        rows = self.connection.execute(query, listed(ids.tolist())).all()
+        wanted = _CANDIDATES if self.shown == self.stored else _SHOWN_CANDIDATES
+        rows = self.connection.execute(wanted, listed(ids.tolist())).all()
         if not rows:
             return [], {*ids.tolist()}
         face_ids, packed, photo_ids, *_ = zip(*rows, strict=True)
-        scores, evidence = self.context.model.compare(signatures, catalogue.unpack(packed))
-        chances = search_probability(evidence, self.shown)
+        model, found = self.context.model, Faces(catalogue.unpack(packed), np.array(photo_ids))
+        scores = model.compare(query.signatures, found.signatures)[0]
+        chances = chance(shared_log_odds(model, query, found, self.shown, self._faces_in, others))
         order = np.argsort(-scores)
         likely = order[chances[order] >= min_probability].tolist()
         matches: list[Match] = []
@@ -83,10 +93,10 @@ class Search:
             known = people.people_of(self.connection, (face_ids[n] for n in chunk))
             for n in chunk:
                 face_id, _, photo_id, *box = rows[n]
-                score, chance = float(scores[n]), float(chances[n])
+                figures = float(scores[n]), float(chances[n])
                 _, name = known.get(face_id, (None, None))
                 matches += [
-                    Match(as_path(at.path), Box(*box), score, chance, name, at.offline, face_id)
+                    Match(as_path(at.path), Box(*box), *figures, name, at.offline, face_id)
                     for at in places.get(photo_id, [])
                 ]
             if top and len(matches) >= top:

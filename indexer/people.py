@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
-from sqlalchemy import Connection, delete, exists, func, select, update
+from sqlalchemy import Connection, delete, exists, func, intersect, select, update
 from sqlalchemy.dialects.sqlite import insert
 
-from indexer.catalogue import last_id
+from indexer.catalogue import last_id, unpack
 from indexer.database import among, listed
-from indexer.schema import Source, enrolled, members, people, rejections
+from indexer.records import Array
+from indexer.schema import Source, enrolled, faces, members, people, rejections
 
 
 def add_people(connection: Connection, count: int) -> range:
@@ -80,9 +81,9 @@ def dissolve_guesses(connection: Connection, face_ids: Sequence[int]) -> list[in
     query = select(people.c.id).where(people.c.id.in_(groups), people.c.name.is_(None))
     ids = connection.scalars(query.where(~stated, ~corrected)).all()
     freed = connection.scalars(select(members.c.face_id).where(among(members.c.person_id, ids)))
-    faces = list(freed)
+    freed_ids = list(freed)
     connection.execute(delete(people).where(among(people.c.id, ids)))
-    return faces
+    return freed_ids
 
 
 def copy_statements(connection: Connection, face: int, onto: int) -> None:
@@ -120,3 +121,16 @@ def count_people(connection: Connection, named: bool = False) -> int:
     return connection.execute(
         select(func.count(people.c.key if named else people.c.id))
     ).scalar_one()
+
+
+def surest_signatures(connection: Connection, person: int, count: int) -> Array:
+    """(n, d) of a person's faces: the confirmed first, and then the newest."""
+    query = select(faces.c.signature).join(members).where(members.c.person_id == person)
+    query = query.order_by(members.c.source.desc(), members.c.face_id.desc()).limit(count)
+    return unpack(connection.scalars(query).all())
+
+
+def photos_together(connection: Connection, a: int, b: int) -> int:
+    shown = select(faces.c.photo_id).join(members)
+    both = intersect(*(shown.where(members.c.person_id == person) for person in (a, b)))
+    return connection.execute(select(func.count()).select_from(both.subquery())).scalar_one()

@@ -8,7 +8,7 @@ from facesearch.evaluation import detection
 from facesearch.model.folder import DEFAULT_MODEL, Model
 from facesearch.model.joint_bayesian import JointBayesian, fit_covariances
 from facesearch.model.maths import unit
-from facesearch.model.scoring import probability, search_probability
+from facesearch.model.scoring import Calibration
 from facesearch.people.sets import Sets
 from facesearch.vision.align import TEMPLATE, similarity, transform
 from facesearch.vision.boxes import Detections
@@ -77,7 +77,7 @@ def test_sets_that_grow_score_as_pooled_queries_do(seed):
     grown.absorb(0, 2)
     score = model.compare(faces[:3], faces[3:])[0]
     expected = model.calibration.evidence(score, whole.crowding.mean(), 3, 1).item()
-    assert whole.evidence_of(1, 0) == pytest.approx(expected, abs=1e-2)
+    assert whole.evidence(np.array([1]), np.array([0])).item() == pytest.approx(expected, abs=1e-2)
     assert grown.evidence(np.array([0]), np.array([3])).item() == pytest.approx(expected, abs=1e-2)
 
 
@@ -86,24 +86,23 @@ def test_faces_that_resemble_the_crowd_match_themselves_but_not_each_other():
     crowd = model.projection.types
     ordinary = unit(crowd[model.crowding(crowd).argmax()] + 0.5 * unit(rng.normal(size=(2, 180))))
     rare = unit(unit(rng.normal(size=180)) + 0.5 * unit(rng.normal(size=(2, 180))))
-    chances = [probability(model.compare(pair[:1], pair)[1], 1000) for pair in (ordinary, rare)]
+    chances = [
+        model.calibration.probability(model.compare(pair[:1], pair)[1], 1000)
+        for pair in (ordinary, rare)
+    ]
     assert (np.array(chances) > 0.8).tolist() == [[True, False], [True, True]]
 
 
 def test_probability_allows_for_the_size_of_the_gallery():
+    probability = Calibration(np.zeros((4, 4, 3))).probability
     assert probability(np.log([100.0, 900.0]), 100) == pytest.approx([0.5, 0.9])
     assert probability(np.array([-1e4, 1e4]), 10).tolist() == [0, 1]
     assert probability(np.log([20.0]), 1) == pytest.approx([0.5])
 
 
-def test_sure_matches_raise_the_odds_of_more_but_only_so_far():
-    def chance(sure, size=5000):
-        return search_probability(np.log([5000.0] + [1e9] * sure), size)[0]
-
-    assert [chance(0), chance(2), chance(9), chance(500)] == pytest.approx(
-        [1 / 2, 3 / 4, 10 / 11, 10 / 11]
-    )
-    assert chance(5, size=20) == chance(0, size=20)
+def test_probability_allows_for_a_relative_however_small_the_gallery():
+    calibration = Calibration(np.zeros((4, 4, 3)), np.tile([0.5, -10], (4, 4, 1)))
+    assert calibration.probability(np.array([20.0]), 20) == pytest.approx([0.5])
 
 
 @SEEDS

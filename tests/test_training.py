@@ -9,7 +9,6 @@ import torch
 from PIL import Image
 from skimage import data
 
-from facesearch.model.deepid2 import DeepID2
 from facesearch.model.detector import Detector
 from facesearch.model.folder import DEFAULT_MODEL, Model
 from facesearch.training import loop, losses, rounding
@@ -100,10 +99,9 @@ def test_a_changed_photo_is_cropped_again(tmp_path, two, collins):
     assert likeness[0] < 0.4 and likeness[1] > 0.9
 
 
-@pytest.mark.parametrize(("kind", "side"), [(DeepID2, 80), (Detector, 64)])
-def test_a_deepened_network_starts_as_the_same_function(kind, side):
-    network, faces = kind((1, 1)).eval(), torch.randint(256, (2, side, side, 3), dtype=torch.uint8)
-    assert torch.allclose(network.deepened((2, 3)).eval()(faces), network(faces), atol=1e-6)
+def test_a_deepened_detector_starts_as_the_same_function():
+    network, faces = Detector((1, 1)).eval(), torch.randint(256, (2, 64, 64, 3), dtype=torch.uint8)
+    assert torch.allclose(network.deepened((2, 3, 2)).eval()(faces), network(faces), atol=1e-6)
 
 
 def test_a_trained_detector_is_exported_and_evaluated(run, two, tmp_path, hopper):

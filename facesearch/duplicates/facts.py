@@ -36,7 +36,7 @@ _SAFE_EXIF = {
     *(IFD.Exif, IFD.GPSInfo, IFD.Interop, Base.JpegIFOffset, Base.JpegIFByteCount),  # offsets
 }
 _SRGB_OR_UNCALIBRATED = (1, 0xFFFF)
-_EXIF_KINDS = {
+_EXIF_KINDS: dict[int, str] = {
     **dict.fromkeys((Base.DateTime, Base.DateTimeOriginal, Base.DateTimeDigitized), "a date"),
     **dict.fromkeys((Base.ImageDescription, Base.UserComment, Base.XPTitle), "a caption"),
 }

@@ -120,7 +120,7 @@ def _tally(
     own, remade = blocks(luma), blocks(_resampled(source, luma, steps))
     # Resampling clips each colour, and a decoder clips luma.
     inside = cv2.inRange(colours, (1, 1, 1), (254, 254, 254)) if resized else (luma % 255 > 0)
-    unclipped = blocks(inside).all(1)
+    unclipped = blocks(inside).min(1) > 0
     # Either file may store the picture on its side.
     rounding = 0 if source_steps is None else np.maximum(source_steps, source_steps.T).ravel() / 2
     for start in range(0, len(own), _BLOCKS_AT_ONCE):

@@ -90,7 +90,7 @@ def find_groups(
         lambda photo: paths[photo][0],
         lambda photo: collection.content(int(numbers.searchsorted(photo))),
     )
-    kept = chosen and next((photo for photo in ids if os.fsencode(chosen) in paths[photo]), None)
+    kept = next((photo for photo in ids if chosen and os.fsencode(chosen) in paths[photo]), None)
     related = _families(context, collection, ids, judge, seniority, kept)
     found.failed += judge.failures.values()
     # A copy that must stay keeps its own identical copies, in a group of their own.

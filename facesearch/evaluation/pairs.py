@@ -67,3 +67,11 @@ def roc(scores: Floats, same: Mask) -> tuple[Floats, Floats]:
     allowed = np.unique(np.geomspace(1, len(strangers), 200).round().astype(int))
     thresholds = np.append(strangers, -np.inf)[allowed]
     return allowed / len(strangers), 1 - own.searchsorted(thresholds, "right") / len(own)
+
+
+def true_matches(scores: Floats, same: Mask, false_rate: float) -> float:
+    """The share of one person's pairs that pass where this share of the others do. NaN fails."""
+    scores = np.nan_to_num(scores, nan=-np.inf)
+    return float(
+        (scores[same] > np.quantile(scores[~same], 1 - false_rate, method="higher")).mean()
+    )

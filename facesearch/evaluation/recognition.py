@@ -1,7 +1,7 @@
 """Measures of search: identification, strangers, and whether the probability holds."""
 
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import pairwise
@@ -11,9 +11,10 @@ import numpy as np
 from PIL import Image
 
 from facesearch import defaults
-from facesearch.arrays import Floats, Ints
+from facesearch.arrays import Floats, Ints, Pixels
 from facesearch.model.folder import Model
-from facesearch.model.scoring import SIGNATURE_WIDTH, probability, search_probability
+from facesearch.model.scoring import SIGNATURE_WIDTH, chance
+from facesearch.model.sharing import Faces, Query, shared_log_odds
 from facesearch.vision.boxes import corners_of, most_central
 from facesearch.vision.decode import read_photo
 from facesearch.vision.workers import Workers
@@ -54,15 +55,20 @@ def analyse(paths: Sequence[Path], model: Model, device: str) -> Subjects:
     return Subjects(subjects, sizes, np.array(faces), np.array(photos))
 
 
-def analyse_shrunk(paths: Sequence[Path], zooms: Floats, model: Model, device: str) -> Floats:
-    """The subjects' signatures after each portrait is resized by its zoom."""
+def analyse_altered(pictures: Iterable[Pixels], model: Model, device: str) -> Floats:
+    """The subjects' signatures, of portraits that are in no file."""
     with tempfile.TemporaryDirectory() as scratch:
-        small = [Path(scratch, f"{number}.bmp") for number in range(len(paths))]
-        for path, zoom, target in zip(paths, np.nan_to_num(zooms, nan=1), small, strict=True):
-            picture = Image.fromarray(read_photo(path).pixels)
-            width, height = (max(round(side * zoom), 1) for side in picture.size)
-            picture.resize((width, height), Image.Resampling.BICUBIC).save(target)
-        return analyse(small, model, device).signatures
+        paths = []
+        for number, pixels in enumerate(pictures):
+            paths.append(Path(scratch, f"{number}.bmp"))
+            Image.fromarray(pixels).save(paths[-1])
+        return analyse(paths, model, device).signatures
+
+
+def shrunk(path: Path, zoom: float) -> Pixels:
+    picture = Image.fromarray(read_photo(path).pixels)
+    width, height = (max(round(side * zoom), 1) for side in picture.size)
+    return np.asarray(picture.resize((width, height), Image.Resampling.BICUBIC))
 
 
 def calibration(model: Model, queries: Floats, gallery: Floats, own: Ints) -> dict[str, float]:
@@ -74,7 +80,7 @@ def calibration(model: Model, queries: Floats, gallery: Floats, own: Ints) -> di
     for block in np.array_split(np.arange(len(queries)), len(queries) // 1024 + 1):
         evidence = model.evidence(queries[block], gallery)
         rows, columns = np.nonzero(evidence > 0)
-        chances.append(probability(evidence[rows, columns], len(gallery)))
+        chances.append(model.calibration.probability(evidence[rows, columns], len(gallery)))
         right.append(own[block][rows] == columns)
     bands, hits = np.digitize(np.concatenate(chances), _BANDS[:-1]), np.concatenate(right)
     return {
@@ -127,15 +133,20 @@ def default_search(model: Model, subjects: Subjects, people: Ints, size: int) ->
         order = rng.permutation(len(people))
         gallery = np.concatenate([order[~alone[order]], order[alone[order]]])[:size]
         held = np.isin(subjects.photos, gallery)
-        faces, photos = subjects.faces[held], subjects.photos[held]
+        faces = subjects.faces[held]
+        stored = Faces(faces, subjects.photos[held])
         for block in np.array_split(np.arange(len(found)), len(found) // 1024 + 1):
             asked = found[block]
             evidence = model.evidence(subjects.signatures[asked], faces)
             matched = np.zeros((len(asked), len(people)), bool)
-            for row, values in zip(matched, evidence, strict=True):
-                best = np.flatnonzero(values > 0)
-                chances = search_probability(values[best], len(faces))
-                row[photos[best[chances >= defaults.MIN_PROBABILITY]]] = True
+            for row, photo, values in zip(matched, asked, evidence, strict=True):
+                if (values > 0).any():
+                    found_faces = stored[values > 0]
+                    query = Query(subjects.signatures[[photo]], beside=faces[:0])
+                    odds = shared_log_odds(
+                        model, query, found_faces, len(faces), stored.of_photos, []
+                    )
+                    row[found_faces.photos[chance(odds) >= defaults.MIN_PROBABILITY]] = True
             theirs = people[asked, None] == people[gallery]
             strangers.append(matched[~theirs.any(1)].any(1))
             recall.append(matched[:, gallery][theirs & (asked[:, None] != gallery)])

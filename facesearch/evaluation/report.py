@@ -10,12 +10,13 @@ import numpy as np
 from facesearch import datasets, defaults
 from facesearch.arrays import Floats, Ints, Mask
 from facesearch.errors import FaceSearchError
-from facesearch.evaluation import detection, recognition
+from facesearch.evaluation import detection, hard_faces, recognition
+from facesearch.evaluation.cost import signature_cost
 from facesearch.evaluation.curves import DETECTION, RANKS, ROC, Curves
 from facesearch.evaluation.pair_files import read_lfw, read_pairs
 from facesearch.evaluation.pairs import FEWEST_PAIRS, Pairs, draw_pairs, pair_accuracy, roc
 from facesearch.model.folder import Model
-from facesearch.model.scoring import probability
+from facesearch.vision.decode import read_photo
 from facesearch.vision.engine import load_engine
 from facesearch.vision.finder import Finder
 from facesearch.vision.runtime import choose_device, cores
@@ -34,6 +35,7 @@ class Report:
     def __init__(self, folder: Path, device: str) -> None:
         self._model, self._device = Model.load(folder), choose_device(device)
         self.curves = Curves()
+        self._strangers = np.zeros((0, len(self._model.bayesian.mean)), np.float32)
 
     def pairs(self, file: Path, photos: Path | None = None) -> Sections:
         paths, pairs = read_pairs(file, photos)
@@ -65,6 +67,7 @@ class Report:
         subjects = recognition.analyse(paths, model, self._device)
         signatures, names = subjects.signatures, [path.stem.rpartition("_")[0] for path in paths]
         _, firsts, people = np.unique(names, return_index=True, return_inverse=True)
+        self._strangers = signatures[firsts]
         yield from self._both_scores("LFW", signatures, pairs, pairs, people)
 
         figures = self._verify(signatures, pairs)
@@ -84,14 +87,49 @@ class Report:
 
         figures = {}
         for size in _SHRUNK_TO:
-            zooms = size / subjects.sizes[places]
-            small = recognition.analyse_shrunk(paired, zooms, model, self._device)
+            zooms = np.nan_to_num(size / subjects.sizes[places], nan=1)
+            pictures = map(recognition.shrunk, paired, zooms)
+            small = recognition.analyse_altered(pictures, model, self._device)
             scores = listed.scores(model.bayesian.pair_scores, small)
             figures[f"accuracy at {size} px"] = pair_accuracy(scores, listed.same)[0]
         yield "LFW with small faces", figures
 
+        figures, chosen = {}, hard_faces.first_two(people)
+        for name, alter in hard_faces.ALTERATIONS.items():
+            pictures = map(alter, (read_photo(paths[number]).pixels for number in chosen))
+            altered = recognition.analyse_altered(pictures, model, self._device)
+            scores = model.bayesian.scores(altered, altered)
+            figures[name] = hard_faces.matched_pairs(scores, people[chosen])
+        yield "LFW altered, true matches at 0.1% false", figures
+
+    def pointing04(self, folder: Path) -> Sections:
+        """Among the first photo of each of LFW's people, so `lfw` must have run."""
+        paths, people, asked = hard_faces.read_pointing04(folder)
+        signatures = recognition.analyse(paths, self._model, self._device).signatures
+        gallery = np.concatenate([signatures[~asked], self._strangers])
+        owners = np.pad(people[~asked], (0, len(self._strangers)), constant_values=-1)
+        scores = self._model.bayesian.scores(signatures[asked], gallery)
+        yield "Turned heads", {"rank-1": hard_faces.rank_one(scores, people[asked], owners)}
+
+    def fgnet(self, folder: Path) -> Sections:
+        """Each child's photo against all the other photos."""
+        paths, people, asked = hard_faces.read_fgnet(folder)
+        signatures = recognition.analyse(paths, self._model, self._device).signatures
+        scores = self._model.bayesian.scores(signatures, signatures)
+        np.fill_diagonal(scores, np.nan)
+        yield (
+            "FG-NET, under 13",
+            {"rank-1": hard_faces.rank_one(scores[asked], people[asked], people)},
+        )
+
+    def teacher(self, file: Path) -> Sections:
+        yield "Cost of a signature", signature_cost(self._model, file)
+
     def wider(self, folder: Path) -> Sections:
-        yield self._detection("WIDER", datasets.read_wider(folder, "test"), 0.5)
+        scenes = datasets.read_wider(folder, "test")
+        yield self._detection("WIDER", scenes, 0.5)
+        found = detection.by_size(self._finder.engine, scenes, self._finder.threshold)
+        yield "WIDER by size", found.summary(self._finder.threshold)
 
     def fddb(self, folder: Path) -> Sections:
         yield self._detection("FDDB", datasets.read_fddb(folder), 0.4)
@@ -110,7 +148,7 @@ class Report:
             for group in np.unique(groups):
                 faces = signatures[found & (groups == group)]
                 evidence = self._model.compare_all(faces, faces)[1]
-                matched = _matched(evidence[np.triu_indices(len(faces), 1)])
+                matched = self._matched(evidence[np.triu_indices(len(faces), 1)])
                 figures[f"{column} {group}"] = float(matched.mean())
         yield "FairFace false matches", figures
 
@@ -159,13 +197,12 @@ class Report:
             pairs.scores(way, signatures) for way in (model.bayesian.pair_scores, np.vecdot)
         )
         evidence = model.weigh(scores, cosines, model.crowding(signatures)[pairs.ends].mean(0))
-        matched = _matched(np.nan_to_num(evidence, nan=-99))
+        matched = self._matched(np.nan_to_num(evidence, nan=-99))
         return {
             "photos with no face": float(np.isnan(signatures[:, 0]).sum()),
             "one person, matched": float(matched[pairs.same].mean()),
             "two people, matched": float(matched[~pairs.same].mean()),
         }
 
-
-def _matched(evidence: Floats) -> Mask:
-    return probability(evidence, 1) >= defaults.MIN_PROBABILITY
+    def _matched(self, evidence: Floats) -> Mask:
+        return self._model.calibration.probability(evidence, 1) >= defaults.MIN_PROBABILITY

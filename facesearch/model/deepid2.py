@@ -1,4 +1,5 @@
-"""The DeepID2 extractor (Sun, Chen, Wang and Tang, 2014), with patches that share one trunk."""
+"""The DeepID2 extractor (Sun, Chen, Wang and Tang, 2014), with patches that share a residual
+trunk. It learns well from names or signatures alone, which `edge.py`'s does not."""
 
 from collections.abc import Sequence
 
@@ -6,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from facesearch.model.layers import Residual, Staged, Stem, conv, stage
+from facesearch.vision.align import VIEW
 
 PATCH_WIDTH = 160
 WIDTH = 192
@@ -42,6 +44,9 @@ class Patch(nn.Module):
 
 class DeepID2(Staged):
     """Takes aligned faces, uint8 (n, 80, 80, 3), to features (n, WIDTH)."""
+
+    input_side = VIEW
+    adds_mirror = True
 
     def __init__(self, blocks: Sequence[int] = BLOCKS) -> None:
         super().__init__(blocks)

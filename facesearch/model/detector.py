@@ -9,8 +9,8 @@ from torch.nn import functional
 from facesearch.model.layers import Staged, Stem, conv, stage
 
 CHANNELS = (32, 64, 96)  # of the maps at each stride
-BLOCKS = (3, 3)
-"""How many residual blocks work at a stride of 16, and at 32."""
+BLOCKS = (3, 3, 2)
+"""How many residual blocks work at a stride of 16, at 32, and at 8. The last is 1 if not given."""
 
 
 class Detector(Staged):
@@ -20,9 +20,9 @@ class Detector(Staged):
     """
 
     def __init__(self, blocks: Sequence[int] = BLOCKS) -> None:
-        super().__init__(blocks)
+        super().__init__(blocks := [*blocks, 1][:3])
         fine, middle, coarse = CHANNELS
-        self.down8 = nn.Sequential(Stem(16), stage(16, fine, 1))
+        self.down8 = nn.Sequential(Stem(16), stage(16, fine, blocks[2]))
         self.down16 = stage(fine, middle, blocks[0])
         self.down32 = stage(middle, coarse, blocks[1])
         self.narrow32 = nn.Conv2d(coarse, middle, 1)

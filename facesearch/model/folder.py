@@ -1,6 +1,6 @@
 """The model folder. Its files hold numbers and graphs only, so loading one runs no code from it.
 
-model.json                  format, id, the detection threshold, and whether to add the mirror
+model.json                  the manifest: format, id, detection threshold, the extractor's input
 {detector,extractor}.onnx   for CPUs
 {detector,extractor}.safetensors   half precision, for cards and further training
 scoring.safetensors         PCA, Joint Bayesian and calibration
@@ -22,8 +22,10 @@ from facesearch.arrays import Floats
 from facesearch.errors import ModelError
 from facesearch.model.joint_bayesian import JointBayesian
 from facesearch.model.scoring import MOST_POOLED, TWIN_COSINE, Calibration, Projection
+from facesearch.vision.align import CROP
 
-FORMAT = 1
+FORMAT = 2
+_FORMAT_1_INPUT_SIDE = 80  # That format's manifest does not give it.
 DEFAULT_MODEL = Path(__file__).resolve().parent.parent / "weights"
 FILES = (
     "detector.safetensors",
@@ -50,10 +52,12 @@ class Model:
     def load(cls, folder: Path) -> Model:
         try:
             card = read_card(folder)
-            if card["format"] != FORMAT:
+            if card["format"] not in range(1, FORMAT + 1):
                 raise ModelError(f"{folder} is a model from a newer release; upgrade facesearch")
             if not isinstance(card["add_mirror"], bool):
                 raise ValueError("add_mirror is neither true nor false")
+            if card["input_side"] not in range(2, CROP + 1, 2):
+                raise ValueError(f"input_side is not an even number up to {CROP}")
             fields: dict[str, dict[str, Any]] = {part: {} for part in _PARTS}
             for key, array in safetensors.numpy.load_file(folder / "scoring.safetensors").items():
                 part, name = key.split(".")
@@ -95,12 +99,12 @@ def model_folder(name: str | os.PathLike[str]) -> Path:
 
 
 def read_card(folder: Path) -> dict[str, Any]:
-    return json.loads((folder / "model.json").read_bytes())
+    return {"input_side": _FORMAT_1_INPUT_SIDE} | json.loads((folder / "model.json").read_bytes())
 
 
 def update_card(folder: Path, **values: object) -> None:
     file = folder / "model.json"
-    card = read_card(folder) if file.exists() else {"format": FORMAT}
+    card = (read_card(folder) if file.exists() else {}) | {"format": FORMAT}
     file.write_text(json.dumps(card | values, indent=2) + "\n")
 
 

@@ -10,10 +10,11 @@ from torch import nn
 from facesearch.errors import ModelError
 from facesearch.model.deepid2 import DeepID2
 from facesearch.model.detector import Detector
+from facesearch.model.edge import EdgeDeepID2
 from facesearch.model.paper import Ensemble
 
 NetworkName: TypeAlias = Literal["detector", "extractor"]
-_KINDS = {kind.__name__: kind for kind in (Detector, DeepID2, Ensemble)}
+_KINDS = {kind.__name__: kind for kind in (Detector, DeepID2, EdgeDeepID2, Ensemble)}
 
 
 def save_module(module: nn.Module, folder: Path, name: NetworkName) -> None:

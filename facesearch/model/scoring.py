@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from facesearch.arrays import Floats, Ints
-from facesearch.defaults import MIN_PROBABILITY
 from facesearch.model.maths import unit
 
 SIGNATURE_WIDTH = 180
@@ -18,10 +17,10 @@ TWIN_COSINE = 0.94
 _NEIGHBOURS = 4
 _SHARPNESS = 16
 _ALL_TYPE, _FADE = 0.55, 0.2
-_MOST_EXPECTED = 10
 # The faces that someone compares tend to be of one age and kind, and so more alike than strangers.
 _LEAST_ODDS = 20
-_FEWEST_CANDIDATES = 300
+_RELATIVES = 1.0
+"""How many faces of close relatives are expected for each of a person's own."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +59,11 @@ class Calibration:
     """Turns a score into evidence: the log-likelihood ratio that held-out people bear out."""
 
     weights: Floats  # (MOST_POOLED, MOST_POOLED, 3): by the sets' sizes, of score, crowding and 1
+    # Likewise, of evidence and 1: the log-likelihood ratio of one person to two close relatives.
+    # A model folder that lacks them takes no one for a relative.
+    relatives: Floats = field(
+        default_factory=lambda: np.tile([1.0, 30.0], (MOST_POOLED,) * 2 + (1,))
+    )
 
     def evidence(
         self, scores: Floats, crowded: Floats | float, n: Ints | int = 1, m: Ints | int = 1
@@ -68,20 +72,21 @@ class Calibration:
         slope, cost, constant = self.weights[n - 1, m - 1].T
         return slope * scores + (cost * crowded + constant)
 
+    def log_odds(
+        self, evidence: Floats, candidates: float, n: Ints | int = 1, m: Ints | int = 1
+    ) -> Floats:
+        """That faces are one person's, and neither a relative's nor one of `candidates` strangers'.
 
-def probability(evidence: Floats, candidates: float) -> Floats:
-    """That a face is the query's person, at prior odds of one to `candidates`, or to twenty."""
-    return np.exp(
-        -np.logaddexp(0, np.log(max(candidates, _LEAST_ODDS)) - evidence.astype(np.float64))
-    )
+        odds = 1 / (strangers / their likelihood ratio + relatives / theirs)
+        """
+        slope, constant = self.relatives[n - 1, m - 1].T
+        strangers = np.log(max(candidates, _LEAST_ODDS)) - evidence
+        return -np.logaddexp(strangers, np.log(_RELATIVES) - (slope * evidence + constant))
+
+    def probability(self, evidence: Floats, candidates: float) -> Floats:
+        """For the evidence of one face against another."""
+        return chance(self.log_odds(evidence, candidates))
 
 
-def search_probability(evidence: Floats, size: int) -> Floats:
-    """For the best faces of a gallery of `size`, in which one face of the person is expected.
-
-    Someone who is surely there several times is likely to be there again, so each sure match
-    raises that number. It stops at ten, as relatives gain from it too.
-    """
-    sure = int((probability(evidence, size) >= MIN_PROBABILITY).sum())
-    expected = min(1 + sure, _MOST_EXPECTED, max(size / _FEWEST_CANDIDATES, 1))
-    return probability(evidence, size / expected)
+def chance(log_odds: Floats) -> Floats:
+    return np.exp(-np.logaddexp(0, -np.asarray(log_odds, np.float64)))

@@ -7,15 +7,16 @@ from facesearch.arrays import Floats, Ints
 from facesearch.defaults import MIN_PROBABILITY
 from facesearch.model.folder import Model
 from facesearch.model.maths import unit
-from facesearch.model.scoring import probability
+from facesearch.model.scoring import chance
 from facesearch.people.enrol import SOMEONE_ELSE, folder_faces, person_folders
 from facesearch.people.listing import appearances
-from facesearch.people.sets import Sets
+from facesearch.people.sets import Sets, cost_of_sharing
 from facesearch.results import Identity, Misfiled, SamePerson
 from indexer import catalogue, roots
 from indexer.database import among
 from indexer.files import is_shown
 from indexer.neighbours import nearest, pairs
+from indexer.people import photos_together
 from indexer.schema import Source, enrolled, faces, members, people, rejections
 
 _FEWEST_PEOPLE = 100
@@ -35,7 +36,7 @@ def audit(model: Model, connection: Connection, unnamed: bool) -> list[SamePerso
     ids, firsts, labels = np.unique(person_ids, return_index=True, return_inverse=True)
     who = [Identity(person_ids[n], names[n]) for n in firsts]
     signatures = catalogue.unpack(packed)
-    same = _same_people(Sets(model, signatures, labels, len(ids)), who, _kept_apart(connection))
+    same = _same_people(Sets(model, signatures, labels, len(ids)), who, connection)
 
     doubts = _odd_ones_out(model, np.array(face_ids), signatures, labels, who)
     doubts += _left_out_of_folders(model, connection, dict(zip(ids.tolist(), who, strict=True)))
@@ -52,16 +53,17 @@ def _kept_apart(connection: Connection) -> set[frozenset[int]]:
     return set(map(frozenset, connection.execute(split)))
 
 
-def _same_people(sets: Sets, who: list[Identity], apart: set[frozenset[int]]) -> list[SamePerson]:
-    everyone = np.arange(len(who))
+def _same_people(sets: Sets, who: list[Identity], connection: Connection) -> list[SamePerson]:
+    everyone, apart, found = np.arange(len(who)), _kept_apart(connection), []
     a, b = pairs(everyone, nearest(sets.directions(everyone), sets.directions(everyone), 6))
-    evidence = sets.evidence(a, b)
-    chances = probability(evidence, max(len(who), _FEWEST_PEOPLE))
-    return [
-        SamePerson((who[a[n]], who[b[n]]), float(chances[n]))
-        for n in np.argsort(-evidence)
-        if chances[n] >= MIN_PROBABILITY and frozenset((who[a[n]].id, who[b[n]].id)) not in apart
-    ]
+    odds = sets.log_odds(a, b, max(len(who), _FEWEST_PEOPLE))
+    for n in np.argsort(-odds)[: int((chance(odds) >= MIN_PROBABILITY).sum())]:
+        pair = who[a[n]], who[b[n]]
+        together = photos_together(connection, pair[0].id, pair[1].id)
+        probability = float(chance(odds[n] - cost_of_sharing(together)))
+        if probability >= MIN_PROBABILITY and frozenset(one.id for one in pair) not in apart:
+            found.append(SamePerson(pair, probability))
+    return found
 
 
 _Doubt = tuple[int, Floats, Identity, float]  # a face's id and signature, its name, the evidence
@@ -122,16 +124,16 @@ def _misfiled(
     everything = np.concatenate([signatures, [doubt[1] for doubt in doubts]])
     sets = Sets(model, everything, np.concatenate([labels, asked]), asked[-1] + 1)
     best = nearest(sets.directions(np.arange(len(who))), sets.directions(asked), 1)[:, 0]
-    chances = probability(sets.evidence(best, asked), max(len(who), _FEWEST_PEOPLE))
+    chances = chance(sets.log_odds(best, asked, max(len(who), _FEWEST_PEOPLE)))
     shown = appearances(connection, among(faces.c.id, [doubt[0] for doubt in doubts]), check=True)
     places = {face.id: face for found in shown.values() for face in reversed(found)}
     findings = []
-    for (face, _, filed, evidence), other, chance in zip(doubts, best, chances, strict=True):
+    for (face, _, filed, evidence), other, sure in zip(doubts, best, chances, strict=True):
         if face in places:
-            like = who[other] if chance >= MIN_PROBABILITY and who[other] != filed else None
+            like = who[other] if sure >= MIN_PROBABILITY and who[other] != filed else None
             # About one photo in twenty of a gathered set is of someone else.
-            wrong = float(probability(np.array(-evidence), 20))
+            wrong = float(chance(-evidence - np.log(20)))
             findings.append(
-                Misfiled(places[face], filed, like, max(wrong, float(chance) if like else 0))
+                Misfiled(places[face], filed, like, max(wrong, float(sure) if like else 0))
             )
     return findings

@@ -12,7 +12,7 @@ from sqlalchemy.dialects.sqlite import insert
 from facesearch.arrays import Floats, Ints
 from facesearch.context import Context
 from facesearch.model.folder import Model
-from facesearch.model.scoring import probability
+from facesearch.model.scoring import chance
 from facesearch.people import names
 from facesearch.people.regroup import group_again
 from indexer import catalogue, people
@@ -28,6 +28,7 @@ _STANDS_OUT = 1.3  # times as prominent as any other face of its photo
 # unless it is clearly someone else, since the user filed it there.
 SOMEONE_ELSE = -1.0
 _RECURS = 3.0
+_FOLDER_ODDS = 20  # against two faces of one folder being one person's
 
 
 def subjects(model: Model, signatures: Floats, photo_ids: Ints, prominence: Floats) -> Ints:
@@ -41,7 +42,7 @@ def subjects(model: Model, signatures: Floats, photo_ids: Ints, prominence: Floa
     for part in parts:
         main[part] = (prominence[part, None] < _STANDS_OUT * prominence[part]).sum(1) == 1
     tried = np.argsort(~main, kind="stable")[:_MOST_TRIED]
-    chances = probability(model.compare_all(signatures[tried], signatures)[1], 20)
+    chances = chance(model.compare_all(signatures[tried], signatures)[1] - np.log(_FOLDER_ODDS))
     chances[photo_ids[tried, None] == photo_ids] = 0
     support = np.maximum.reduceat(chances, starts, axis=1).sum(1)
     if support.max() < 0.5:

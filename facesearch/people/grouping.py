@@ -9,12 +9,10 @@ import numpy as np
 from facesearch.arrays import Floats, Ints, Mask
 from facesearch.model.folder import Model
 from facesearch.model.scoring import TWIN_COSINE
-from facesearch.people.sets import Sets
+from facesearch.people.sets import Sets, cost_of_sharing
 from indexer.neighbours import nearest, pairs
 
-# In units of evidence. Two sets join when theirs is MARGIN more than the log of the faces' number.
-MARGIN = 0.0  # the least that gave a pair precision of 0.99 on held-out people
-SHARED_PHOTO = 6.0  # the cost of each photo that both are in; mirrors and collages can pay it
+MARGIN = 1.0  # the log odds at which two sets join: a pair precision of 0.96 on made-up families
 FEWEST_FACES = 1000  # a small gallery is often one family, so it earns no easier threshold
 _NEIGHBOURS = 8
 _ROUNDS = 8
@@ -66,8 +64,8 @@ def group(model: Model, faces: Faces, margin: float = MARGIN) -> Ints:
     has_good = np.bincount(sets[good], minlength=len(ids) + len(loose)) > 0
     counted = np.where(good | ~has_good[sets], sets, -1) if len(has_good) else sets
 
-    threshold = math.log(max(size, FEWEST_FACES)) + margin
-    joiner = _Joiner(Sets(model, faces.signatures, counted, len(has_good)), ids, threshold)
+    scored = Sets(model, faces.signatures, counted, len(has_good))
+    joiner = _Joiner(scored, ids, max(size, FEWEST_FACES), margin)
     joiner.note_conflicts(faces, sets)
     strong = np.concatenate([np.arange(len(ids)), sets[loose[good[loose]]]])
     joiner.join_strong(strong, np.unique(sets[faces.new & (grouped | good)]))
@@ -84,7 +82,8 @@ def group(model: Model, faces: Faces, margin: float = MARGIN) -> Ints:
 class _Joiner:
     """A union-find over sets. The first sets are the existing people, and always stay roots."""
 
-    def __init__(self, sets: Sets, people: Ints, threshold: float) -> None:
+    def __init__(self, sets: Sets, people: Ints, candidates: int, threshold: float) -> None:
+        self._candidates = candidates
         self._sets = sets
         self._people = people.tolist()
         self._threshold = threshold
@@ -111,18 +110,18 @@ class _Joiner:
                 self._sets.directions(strong), self._sets.directions(changed), _NEIGHBOURS + 1
             )
             a, b = pairs(changed, np.where(found < 0, -1, strong[found]))
-            evidence = self._sets.evidence(a, b)
-            order = np.argsort(-evidence, kind="stable")[: (evidence > self._threshold).sum()]
+            odds = self._sets.log_odds(a, b, self._candidates)
+            order = np.argsort(-odds, kind="stable")[: (odds > self._threshold).sum()]
             grown: set[int] = set()
             refused = set()
             for first, second, value in zip(
-                *(v[order].tolist() for v in (a, b, evidence)), strict=True
+                *(v[order].tolist() for v in (a, b, odds)), strict=True
             ):
                 x, y = sorted((self._root(first), self._root(second)))
                 if x == y or y < len(self._people) or (x, y) in refused:
                     continue
                 if x in grown or y in grown:
-                    value = self._sets.evidence_of(x, y)
+                    value = self._sets.log_odds_of(x, y, self._candidates)
                 if value - self._cost(x, y) > self._threshold:
                     self._sets.absorb(x, y)
                     self._join(x, y)
@@ -142,9 +141,11 @@ class _Joiner:
             self._sets.directions(groups), self._sets.directions(weak), min(3, len(groups))
         )
         options = groups[found]
-        evidence = self._sets.evidence(options.ravel(), np.repeat(weak, options.shape[1]))
-        evidence = evidence.reshape(options.shape)
-        best, values = options[np.arange(len(weak)), evidence.argmax(1)], evidence.max(1)
+        odds = self._sets.log_odds(
+            options.ravel(), np.repeat(weak, options.shape[1]), self._candidates
+        )
+        odds = odds.reshape(options.shape)
+        best, values = options[np.arange(len(weak)), odds.argmax(1)], odds.max(1)
         for n in np.argsort(-values, kind="stable")[: (values > self._threshold).sum()].tolist():
             if values[n] - self._cost(int(best[n]), int(weak[n])) > self._threshold:
                 self._join(int(best[n]), int(weak[n]))
@@ -160,7 +161,7 @@ class _Joiner:
         if x < len(self._people) and self._people[x] in self._rejected.get(y, ()):
             return math.inf
         if x in self._photos and y in self._photos:
-            return SHARED_PHOTO * len(self._photos[x] & self._photos[y])
+            return cost_of_sharing(len(self._photos[x] & self._photos[y]))
         return 0.0
 
     def _join(self, x: int, y: int) -> None:

@@ -1,40 +1,64 @@
-"""Says who a face is."""
+"""Says who a face is, and who it therefore is not."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from facesearch import defaults
 from facesearch.arrays import Floats
 from facesearch.model.folder import Model
-from facesearch.model.scoring import probability
-from facesearch.people.sets import Sets
-from indexer import catalogue, people
-from indexer.schema import faces, members
+from facesearch.model.scoring import chance
+from facesearch.people.sets import OFTEN_TOGETHER, Sets
+from indexer import people
 
-_MOST_FACES = 64
+_MOST_FACES = 64  # of each person
+_MOST_PEOPLE = 8
+_REMOTE = -10  # log odds below which a person is no look-alike
 _FEWEST_PEOPLE = 100  # those who are named are never all who might be in a photo
+
+
+class Identified(NamedTuple):
+    name: str | None
+    others: list[Floats]  # the (n, d) signatures of each look-alike who is someone else
 
 
 def identify(
     model: Model, connection: Connection, signatures: Floats, nearest: Iterable[int]
-) -> str | None:
-    """The name of the person with these (n, d) faces, given the gallery's nearest faces.
+) -> Identified:
+    """The person with these (n, d) faces, given the gallery's faces, the nearest first.
 
-    Unnamed people compete too, so that a sibling is not given the only name there is.
+    Two people are known to differ if both have names, or if they are often in one photo. Such
+    people share the probability. Others may be two groups of one person, and do not.
     """
-    names = dict(people.people_of(connection, nearest).values())
-    if not any(names.values()):
-        return None
-    surest = select(faces.c.signature).join(members).limit(_MOST_FACES)
-    surest = surest.order_by(members.c.source.desc(), members.c.face_id.desc())
-    theirs = [
-        catalogue.unpack(connection.scalars(surest.where(members.c.person_id == person)).all())
-        for person in names
+    owners = people.people_of(connection, nearest := list(nearest))
+    names = dict(
+        list(dict(owners[face] for face in nearest if face in owners).items())[:_MOST_PEOPLE]
+    )
+    if not names:
+        return Identified(None, [])
+    ids, count = list(names), len(names)
+    theirs = [people.surest_signatures(connection, person, _MOST_FACES) for person in ids]
+    labels = np.repeat(np.arange(count + 1), [len(one) for one in (*theirs, signatures)])
+    sets = Sets(model, np.concatenate([*theirs, signatures]), labels, count + 1)
+    everyone, asked = np.arange(count), np.full(count, count)
+    candidates = max(people.count_people(connection), _FEWEST_PEOPLE)
+    evidence, odds = sets.evidence(everyone, asked), sets.log_odds(everyone, asked, candidates)
+    best = int(evidence.argmax())
+    if chance(odds[best]) < 0.5:
+        return Identified(None, [])
+
+    def differs(other: int) -> bool:
+        if names[ids[best]] and names[ids[other]]:
+            return True
+        return people.photos_together(connection, ids[best], ids[other]) >= OFTEN_TOGETHER
+
+    rivals = [
+        other
+        for other in range(count)
+        if other != best and odds[other] > _REMOTE and differs(other)
     ]
-    labels = np.repeat(np.arange(len(names) + 1), [len(one) for one in (*theirs, signatures)])
-    sets = Sets(model, np.concatenate([*theirs, signatures]), labels, len(names) + 1)
-    evidence = sets.evidence(np.arange(len(names)), np.full(len(names), len(names)))
-    chance = probability(evidence, max(people.count_people(connection), _FEWEST_PEOPLE)).max()
-    return list(names.values())[evidence.argmax()] if chance >= defaults.MIN_PROBABILITY else None
+    shared = -np.logaddexp.reduce([-odds[best], *(evidence[rivals] - evidence[best])])
+    name = names[ids[best]] if chance(shared) >= defaults.MIN_PROBABILITY else None
+    return Identified(name, [theirs[other] for other in rivals])

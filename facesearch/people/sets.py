@@ -1,13 +1,23 @@
 """Evidence between sets of faces, in a form that is quick to update as sets join."""
 
+import math
+
 import numpy as np
 
 from facesearch.arrays import Floats, Ints
 from facesearch.model.folder import Model
 from facesearch.model.maths import unit
 from facesearch.model.scoring import MOST_POOLED
+from facesearch.model.sharing import SECOND_FACE
 
 _BLOCK = 4096
+OFTEN_TOGETHER = 3
+"""Two sets that share this many photos are two people, however alike."""
+
+
+def cost_of_sharing(photos: int) -> float:
+    """The log odds against two sets that are together in so many photos being one person."""
+    return SECOND_FACE * photos if photos < OFTEN_TOGETHER else math.inf
 
 
 class Sets:
@@ -40,17 +50,26 @@ class Sets:
         """Unit vectors, whose nearest neighbours are the sets worth scoring."""
         return unit(self.means[which])
 
+    def log_odds(self, a: Ints, b: Ints, candidates: float) -> Floats:
+        """That sets a[i] and b[i] are one person, among so many candidates."""
+        return self._calibration.log_odds(self.evidence(a, b), candidates, *self._sizes(a, b))
+
+    def log_odds_of(self, a: int, b: int, candidates: float) -> float:
+        return float(
+            self._calibration.log_odds(self._evidence(a, b), candidates, *self._sizes(a, b))
+        )
+
+    def _sizes(self, a: Ints | int, b: Ints | int) -> tuple[Ints, Ints]:
+        return np.minimum(self.counts[a], MOST_POOLED), np.minimum(self.counts[b], MOST_POOLED)
+
     def evidence(self, a: Ints, b: Ints) -> Floats:
         """The log-likelihood ratio that sets a[i] and b[i] are one person, for each i."""
         starts = range(0, len(a), _BLOCK)
         parts = [self._evidence(a[n : n + _BLOCK], b[n : n + _BLOCK]) for n in starts]
         return np.concatenate([np.zeros(0), *parts])
 
-    def evidence_of(self, a: int, b: int) -> float:
-        return float(self._evidence(a, b))
-
     def _evidence(self, a: Ints | int, b: Ints | int) -> Floats:
-        n, m = np.minimum(self.counts[a], MOST_POOLED), np.minimum(self.counts[b], MOST_POOLED)
+        n, m = self._sizes(a, b)
         cross, own_x, own_y, constant = (table[n - 1, m - 1] for table in self._terms)
         x, y = self.means[a], self.means[b]
         scores = np.vecdot(x, cross * y - own_x * x) - np.vecdot(y, own_y * y) + constant

@@ -18,6 +18,16 @@ def placement(source: complex, target: complex, zoom: float, degrees: float) -> 
     return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
 
 
+def jitter(crop: Pixels, rng: np.random.Generator) -> Pixels:
+    """An aligned crop as another detector's landmarks might give it, mirrored half the time."""
+    if rng.random() < 0.5:  # The rest keep the sharpness that resampling takes away.
+        middle = (len(crop) - 1) / 2 * (1 + 1j)
+        shift = complex(*rng.normal(0, 1.3, 2))
+        matrix = placement(middle, middle + shift, rng.normal(1, 0.035), rng.normal(0, 3))
+        crop = cv2.warpAffine(crop, matrix, crop.shape[:2], borderMode=cv2.BORDER_REPLICATE)
+    return cv2.flip(crop, 1) if rng.random() < 0.5 else crop
+
+
 def recolour(pixels: Pixels, rng: np.random.Generator, strength: float = 1.0) -> Pixels:
     """Change brightness, contrast, saturation and tint; sometimes to grey or sepia."""
     saturation = 0.0 if rng.random() < 0.08 else 1 + strength * rng.uniform(-0.3, 0.3)

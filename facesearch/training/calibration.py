@@ -1,6 +1,6 @@
 """Fits the step from a score to a probability, on people whom the network never saw."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -9,8 +9,9 @@ from sklearn.linear_model import LogisticRegression
 from facesearch.arrays import Floats, Ints, Mask
 from facesearch.model.folder import Model
 from facesearch.model.joint_bayesian import JointBayesian
-from facesearch.model.maths import unit
+from facesearch.model.maths import group_means, unit
 from facesearch.model.scoring import MOST_POOLED, Calibration, Projection
+from facesearch.training.relatives import moved_toward, resemblances
 
 CROWD = 1024
 _PEOPLE_PER_CENTRE = 8  # so that no centre is one person's own
@@ -18,6 +19,7 @@ _PEOPLE_PER_CENTRE = 8  # so that no centre is one person's own
 # of evidence that a gallery of some thousands needs.
 PRIOR = 2e-4
 _BANDS = (0.3, 0.6, 0.8, 0.9, 0.95, 0.98)  # quantiles
+_FEWEST_TRIALS = 5
 _ONE_PERSON_ABOVE = 0.75  # a cosine of the teacher's
 
 
@@ -81,7 +83,30 @@ def calibrate(
         for m in range(1, n + 1):
             line = plain if n == 1 else _regress(scorer.trials(signatures, calibrated.people, n, m))
             weights[n - 1, m - 1] = weights[m - 1, n - 1] = line * stretch + shift
-    return Calibration(weights)
+    return Calibration(
+        weights, _against_relatives(scorer, Calibration(weights), signatures, calibrated.people)
+    )
+
+
+def _against_relatives(
+    scorer: "_Scorer", calibration: Calibration, signatures: Floats, people: Ints
+) -> Floats:
+    """For each pair of set sizes, the line from evidence to the log odds of a person against
+    a made-up relative. Each person lends their photos to a relative of the one before them."""
+    means, rng = group_means(signatures, people), np.random.default_rng(0)
+    related = moved_toward(signatures, people, np.roll(means, 1, 0), resemblances(len(means), rng))
+    lines = np.zeros((MOST_POOLED, MOST_POOLED, 2))
+    for n in range(1, MOST_POOLED + 1):
+        for m in range(1, n + 1):
+            own, theirs = scorer.own_and_relatives(signatures, related, people, n, m)
+            if min(len(own), len(theirs)) >= _FEWEST_TRIALS or n == 1:
+                scores, hubness = np.concatenate([own, theirs]).T
+                evidence = calibration.evidence(scores, hubness, n, m)
+                regression = LogisticRegression(class_weight="balanced")
+                regression.fit(evidence[:, None], np.arange(len(evidence)) < len(own))
+                line = regression.coef_.item(), regression.intercept_.item()
+            lines[n - 1, m - 1] = lines[m - 1, n - 1] = line
+    return lines
 
 
 def adjust(model: Model, held_out: Sample) -> Calibration:
@@ -91,7 +116,8 @@ def adjust(model: Model, held_out: Sample) -> Calibration:
     shifts = np.linspace(0, -10, 101)
     logits = model.calibration.evidence(*trials.inputs.T) + np.log(PRIOR) + shifts[:, None]
     costs = np.logaddexp(0, np.where(trials.same, -logits, logits)) @ _balanced(trials)
-    return Calibration(np.add(model.calibration.weights, (0, 0, shifts[costs.argmin()])))
+    weights = np.add(model.calibration.weights, (0, 0, shifts[costs.argmin()]))
+    return replace(model.calibration, weights=weights)
 
 
 @dataclass(frozen=True)
@@ -108,21 +134,16 @@ class _Scorer:
 
     def trials(self, signatures: Floats, people: Ints, n: int, m: int) -> _Trials:
         """Sets of n faces against sets of m that share no face with them."""
-        rng = np.random.default_rng([n, m])
-        members = [rng.permutation(np.flatnonzero(people == p)) for p in range(people.max() + 1)]
-        first, second = (
-            np.concatenate(
-                [ids[::way][: len(ids) // size * size].reshape(-1, size) for ids in members]
-            )
-            for size, way in ((n, 1), (m, -1))
-        )
+        first, second = _sets(people, n, m)
         projected = self.bayesian.project(signatures)
         scores = self.bayesian.set_scores(projected[first].mean(1), n, projected[second].mean(1), m)
         same = people[first[:, :1]] == people[second[:, 0]]
         rows, columns, weights = _thin(scores, same)
         apart = (first[rows, :, None] != second[columns, None]).all((1, 2))
         rows, columns = rows[apart], columns[apart]
-        if same[rows, columns].sum() < 5 and n > 1:  # too few people have so many photos
+        if (
+            same[rows, columns].sum() < _FEWEST_TRIALS and n > 1
+        ):  # too few people have so many photos
             return self.trials(signatures, people, n - 1, min(m, n - 1))
         crowded = self.projection.crowding(signatures)[first].mean(1)[rows]
         return _Trials(
@@ -130,6 +151,25 @@ class _Scorer:
             same[rows, columns],
             weights[apart] / weights.sum(),
         )
+
+    def own_and_relatives(
+        self, signatures: Floats, related: Floats, people: Ints, n: int, m: int
+    ) -> tuple[Floats, Floats]:
+        """(trials, 2) scores and crowding: of sets of one person, and of a person and their
+        relative, whose faces are the next person's in `related`."""
+        first, second = _sets(people, n, m)
+        ours, crowded = (
+            self.bayesian.project(signatures)[first].mean(1),
+            self.projection.crowding(signatures),
+        )
+        found = []
+        for faces, step in ((signatures, 0), (related, 1)):
+            theirs = self.bayesian.project(faces)[second].mean(1)
+            rows, columns = np.nonzero(people[first[:, :1]] + step == people[second[:, 0]])
+            apart = (first[rows, :, None] != second[columns, None]).all((1, 2))
+            scores = self.bayesian.set_scores(ours, n, theirs, m)[rows, columns]
+            found.append(np.column_stack([scores, crowded[first].mean(1)[rows]])[apart])
+        return found[0], found[1]
 
     def strangers(self, signatures: Floats, everyone: Everyone) -> list[_Trials]:
         """Pairs within each band of crowding, as an album of babies holds other babies."""
@@ -152,6 +192,17 @@ class _Scorer:
                 )
             )
         return bands
+
+
+def _sets(people: Ints, n: int, m: int) -> tuple[Ints, Ints]:
+    """Seeded sets of n faces of one person, and of m, drawn from opposite ends of their faces."""
+    rng = np.random.default_rng([n, m])
+    members = [rng.permutation(np.flatnonzero(people == p)) for p in range(people.max() + 1)]
+    first, second = (
+        np.concatenate([ids[::way][: len(ids) // size * size].reshape(-1, size) for ids in members])
+        for size, way in ((n, 1), (m, -1))
+    )
+    return first, second
 
 
 def _thin(scores: Floats, same: Mask) -> tuple[Ints, Ints, Floats]:

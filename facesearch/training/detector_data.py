@@ -12,9 +12,15 @@ from facesearch.training.detector_photos import NOBODY, DetectorPhotos, Example,
 from facesearch.vision.align import transform, warp, zoom_of
 from facesearch.vision.boxes import Detections, sizes
 from facesearch.vision.cells import LARGEST_FACE, STRIDES, cells
+from facesearch.vision.second_look import MOST_ZOOM
 
 SIDE = 192
-_SIZES_BY_STRIDE = dict(zip(STRIDES, [(11, 44), (32, 100), (72, 1.3 * LARGEST_FACE)], strict=True))
+_TINY, _SMALL = 9, 24  # face sizes. A face with less detail than the first counts neither way.
+_SMALL_SHARE = 0.45  # of the crops that are placed on a face
+_BLURRED_SHARE = 0.22  # as the close-up of a small face is
+_SIZES_BY_STRIDE = dict(
+    zip(STRIDES, [(_TINY, 44), (32, 100), (72, 1.3 * LARGEST_FACE)], strict=True)
+)
 _CELLS = cells(SIDE, SIDE)
 _SMALLEST, _LARGEST = np.array([_SIZES_BY_STRIDE[int(s)] for s in _CELLS.strides]).T[:, :, None]
 
@@ -25,7 +31,7 @@ class DetectorData:
     def __init__(self, photos: DetectorPhotos, lookalikes: Sequence[Example] = ()) -> None:
         self._photos, self._lookalikes = photos, lookalikes
         self._lookalike_odds = np.cumsum([(e.faces.scores**2).sum() ** 0.5 for e in lookalikes])
-        counts = [(e.faces.scores * (sizes(e.faces.boxes) > 20)).sum() for e in photos.crowds]
+        counts = [(e.faces.scores * (sizes(e.faces.boxes) > _TINY)).sum() for e in photos.crowds]
         self._crowd_odds = np.sqrt(np.clip(counts, 0.5, 30)).cumsum()
         self._portrait_odds = np.cumsum([0.05 + _turned(f) ** 2 for _, f in photos.portraits])
 
@@ -111,8 +117,10 @@ def _spoil(example: Example, rng: np.random.Generator) -> Example:
     pixels, faces = recolour(example.pixels, rng, 1.1), example.faces
     if rng.random() < 0.12:
         pixels = relight(pixels, rng)
-    if rng.random() < 0.07 and (sizes(faces.boxes)[faces.scores > 0] > 30).all():
-        pixels = blur(pixels, int(rng.integers(SIDE // 3, SIDE * 2 // 3)))
+    if rng.random() < _BLURRED_SHARE:
+        side = int(rng.integers(SIDE // MOST_ZOOM, SIDE * 2 // 3))
+        pixels, sharp = blur(pixels, side), sizes(faces.boxes) * side / SIDE > _TINY
+        faces = Detections(faces.boxes, faces.landmarks, faces.scores * sharp)
     if rng.random() < 0.5:
         boxes = faces.boxes[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (SIDE, 0, SIDE, 0)
         landmarks = faces.landmarks[:, [1, 0, 2, 4, 3]] * (-1, 1) + (SIDE - 1, 0)
@@ -125,11 +133,12 @@ def _crop(
 ) -> Example:
     faces = example.faces
     face_sizes = sizes(faces.boxes)
-    odds = faces.scores * (face_sizes > 16) * np.sqrt(face_sizes)
+    odds = faces.scores * (face_sizes > _TINY) * np.sqrt(face_sizes)
     if on_face and odds.any():
-        chosen = _draw(odds.cumsum(), rng)
-        size = np.exp(rng.uniform(np.log(22), np.log(largest)))
-        zoom = min(size / face_sizes[chosen], 1.8)
+        small = rng.random() < _SMALL_SHARE
+        chosen = _draw((odds / (face_sizes + 1) if small else odds).cumsum(), rng)
+        span = (_TINY + 2, _SMALL) if small else (_SMALL, largest)
+        zoom = min(np.exp(rng.uniform(*np.log(span))) / face_sizes[chosen], MOST_ZOOM)
         source = faces.boxes[chosen].reshape(2, 2).mean(0)
         margin = 0.25 * zoom * face_sizes[chosen]
         target = rng.uniform(margin, SIDE - margin, 2)
@@ -151,7 +160,7 @@ def _move(example: Example, matrix: Floats) -> Example:
     radii = np.sqrt(((faces.boxes[:, 2:] - faces.boxes[:, :2]) / 2) ** 2 @ matrix[:, :2].T ** 2)
     boxes = np.hstack([centres - radii, centres + radii])
     inside = ((centres > 0) & (centres < SIDE)).all(1)
-    sharp = sizes(faces.boxes) * min(zoom_of(matrix), 1) > 12
+    sharp = sizes(faces.boxes) * min(zoom_of(matrix), 1) > _TINY
     moved = Detections(boxes, transform(faces.landmarks, matrix), faces.scores * inside * sharp)
     visible = np.flatnonzero(((boxes[:, :2] < SIDE) & (boxes[:, 2:] > 0)).all(1))
     return Example(warp(example.pixels, matrix, SIDE), moved[visible])

@@ -21,7 +21,7 @@ from facesearch.vision.engine import Engine
 
 log = logging.getLogger(__name__)
 
-PORTRAITS_PER_FOLDER = 40_000
+PORTRAITS_PER_FOLDER = 15_000
 _FAINTEST_LOOKALIKE = 0.2
 NOBODY = Detections.from_rows(np.zeros((0, 15)))
 

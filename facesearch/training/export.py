@@ -14,9 +14,8 @@ from torch import nn
 
 from facesearch.arrays import Pixels
 from facesearch.model.folder import update_card
-from facesearch.model.layers import Stem
 from facesearch.model.modules import NetworkName, load_module, save_module
-from facesearch.training.rounding import IN_FLOAT, round_weights
+from facesearch.training.int8_form import Int8Form, int8_form
 
 
 class _Batches(quantization.CalibrationDataReader):
@@ -29,26 +28,26 @@ class _Batches(quantization.CalibrationDataReader):
 
 def export(module: nn.Module, name: NetworkName, batches: list[Pixels], folder: Path) -> None:
     """`batches` are typical inputs, by which the weights are rounded and the ranges set."""
-    round_weights(module, batches)
+    form = int8_form(module, batches)
     save_module(module, folder, name)
     axes = {0: "n", 1: "height", 2: "width"} if name == "detector" else {0: "n"}
     logging.disable(logging.WARNING)  # the quantiser's advice goes to the root logger
     try:
         with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
             floats = Path(scratch, "floats.onnx")
-            _to_onnx(_with_wide_stem(load_module(folder, name)), batches[0][:2], axes, floats)
-            _quantise(floats, folder / f"{name}.onnx", batches)
+            _to_onnx(form.module, batches[0][:2], axes, floats)
+            _quantise(floats, folder / f"{name}.onnx", form, batches)
     finally:
         logging.disable(logging.NOTSET)
     if name == "extractor":
-        update_card(folder, add_mirror=True)
+        update_card(folder, add_mirror=module.adds_mirror, input_side=module.input_side)
 
 
 def export_floats(extractor: nn.Module, example: Pixels, folder: Path) -> None:
     """For the paper's networks, which are not quantised, and choose their own mirrored views."""
     save_module(extractor, folder, "extractor")
     _to_onnx(load_module(folder, "extractor"), example, {0: "n"}, folder / "extractor.onnx")
-    update_card(folder, add_mirror=False)
+    update_card(folder, add_mirror=False, input_side=example.shape[1])
 
 
 def _to_onnx(module: nn.Module, example: Pixels, axes: dict[int, str], file: Path) -> None:
@@ -64,42 +63,18 @@ def _to_onnx(module: nn.Module, example: Pixels, axes: dict[int, str], file: Pat
         )
 
 
-class _WideStem(nn.Module):
-    """The stem, reading each four pixels of a row as twelve channels.
-
-    That costs no copy, and ONNX Runtime's fast int8 kernel needs channels in fours.
-    """
-
-    def __init__(self, stem: Stem) -> None:
-        super().__init__()
-        narrow, *rest = stem.conv
-        assert isinstance(narrow, nn.Conv2d)
-        wide = nn.Conv2d(12, narrow.out_channels, (4, 1), (4, 1), bias=False)
-        wide.weight.data = narrow.weight.data.permute(0, 3, 1, 2).reshape(wide.weight.shape)
-        self.conv = nn.Sequential(wide, *rest)
-
-    def forward(self, pixels: torch.Tensor) -> torch.Tensor:
-        wide = pixels.reshape(pixels.shape[0], pixels.shape[1], -1, 12)
-        return self.conv(wide.permute(0, 3, 1, 2).float() / 127.5 - 1)
-
-
-def _with_wide_stem(module: nn.Module) -> nn.Module:
-    for path, part in list(module.named_modules()):
-        if isinstance(part, Stem):
-            module.set_submodule(path, _WideStem(part))
-    return module.eval()
-
-
-def _quantise(floats: Path, target: Path, batches: list[Pixels]) -> None:
+def _quantise(floats: Path, target: Path, form: Int8Form, batches: list[Pixels]) -> None:
     nodes = onnx.load(floats).graph.node
-    scaled = next(node.input[0] for node in nodes if node.op_type == "Conv")
+    chosen = [n for n in nodes if n.op_type in form.operators and form.holds(n.name)]
+    first = next(node for node in nodes if node.op_type == "Conv")
+    scaled = [first.input[0]] if first in chosen else []
     as_pixels = {"scale": np.array(1 / 127.5, np.float32), "zero_point": np.array(128, np.uint8)}
     quantization.quantize_static(
         floats,
         target,
         _Batches(batches),
-        op_types_to_quantize=["Conv", "Add", "Relu", "Resize", "MatMul"],
-        nodes_to_exclude=[n.name for n in nodes if n.name[1:].startswith(IN_FLOAT)],
+        op_types_to_quantize=form.operators,
+        nodes_to_quantize=[node.name for node in chosen],
         per_channel=True,
         reduce_range=True,  # 7-bit weights cannot saturate on x86 CPUs without VNNI
         activation_type=quantization.QuantType.QUInt8,
@@ -107,10 +82,12 @@ def _quantise(floats: Path, target: Path, batches: list[Pixels]) -> None:
         extra_options={
             "CalibMovingAverage": True,
             "CalibMovingAverageConstant": 0.1,
-            "TensorQuantOverrides": {scaled: [as_pixels]},
+            "TensorQuantOverrides": {name: [as_pixels] for name in scaled},
+            "OpTypesToExcludeOutputQuantization": form.float_outputs,
         },
     )
-    _skip_scaling(target, scaled)
+    for name in scaled:
+        _skip_scaling(target, name)
 
 
 def _skip_scaling(file: Path, scaled: str) -> None:

@@ -2,22 +2,23 @@
 
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from facesearch.arrays import Floats, Ints, Pixels
 from facesearch.model.maths import unit
-from facesearch.training.augment import blur, placement, recolour
+from facesearch.training.augment import jitter, recolour
 from facesearch.training.blends import Blends
 from facesearch.training.roster import Roster
-from facesearch.vision.align import CROP, VIEW, warp
+from facesearch.training.spoiling import SPOILT_SHARE, spoil
+from facesearch.vision.align import view
 
 BLENDED_SHARE = 0.35  # of each batch
 
 
 class ExtractorData:
-    def __init__(self, roster: Roster) -> None:
-        self._roster, people = roster, roster.people
+    def __init__(self, roster: Roster, side: int) -> None:
+        """`side` is that of the network's input."""
+        self._roster, self._side, people = roster, side, roster.people
         own = roster.centres[people] * (people >= 0)[:, None]
         self._targets = unit(roster.signatures + 0.5 * own)
         self._blends: Blends | None = None
@@ -40,21 +41,9 @@ class ExtractorData:
             crops += [self._blends[index] for index in more]
             targets = np.concatenate([targets, unit(self._blends.signatures[more] @ roster.axes)])
             people = np.pad(people, (0, blended), constant_values=-1)
-        return np.stack([_augment(crop, rng) for crop in crops]), targets, people
+        return view(np.stack([_augment(crop, rng) for crop in crops]), self._side), targets, people
 
 
 def _augment(crop: Pixels, rng: np.random.Generator) -> Pixels:
-    source, target = (CROP - 1) / 2 * (1 + 1j), (VIEW - 1) / 2 * (1 + 1j)
-    jitter = complex(*rng.normal(0, 1.1, 2))
-    face = warp(
-        crop, placement(source, target + jitter, rng.normal(1, 0.03), rng.normal(0, 2.5)), VIEW
-    )
-    if rng.random() < 0.5:
-        face = cv2.flip(face, 1)
-    if rng.random() < 0.15:
-        face = blur(face, int(rng.integers(22, 60)))
-    face = recolour(face, rng)
-    if rng.random() < 0.2:
-        (x, y), (width, height) = rng.integers(0, VIEW - 10, 2), rng.integers(10, 32, 2)
-        face[y : y + height, x : x + width] = rng.integers(0, 256, 3)
-    return face
+    change = spoil if rng.random() < SPOILT_SHARE else recolour
+    return change(jitter(crop, rng), rng)

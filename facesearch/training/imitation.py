@@ -22,8 +22,8 @@ from facesearch.vision.cells import cells
 from facesearch.vision.runtime import onnx_session
 
 _TAUGHT_CHANNELS = 64
-_SCORES = ["obj_16", "obj_32"]  # At a stride of 8 the detector has too few channels to follow.
-_FIRST_WEIGHT, _LAST_WEIGHT = 3.0, 0.5
+_SCORES = ["obj_8", "obj_16", "obj_32"]
+_FIRST_WEIGHT, _LAST_WEIGHT = 2.0, 0.5
 
 
 class Imitator(nn.Module):
@@ -34,7 +34,7 @@ class Imitator(nn.Module):
     ) -> None:
         super().__init__()
         self.detector, self._data = detector, data
-        self.guesses = nn.ModuleList(nn.Conv2d(own, _TAUGHT_CHANNELS, 1) for own in CHANNELS[1:])
+        self.guesses = nn.ModuleList(nn.Conv2d(own, _TAUGHT_CHANNELS, 1) for own in CHANNELS)
         for values in self.guesses.parameters():
             nn.init.zeros_(values)
         _cut_at_maps(yunet, file := work / "maps.onnx")
@@ -42,7 +42,7 @@ class Imitator(nn.Module):
 
     def forward(self, pixels: Tensor) -> Tensor:
         maps = self.detector.maps(pixels)
-        guesses = [guess(x).flatten(1) for guess, x in zip(self.guesses, maps[1:], strict=True)]
+        guesses = [guess(x).flatten(1) for guess, x in zip(self.guesses, maps, strict=True)]
         return torch.cat([self.detector.read(maps).flatten(1), *guesses], 1)
 
     def sample(self, rng: np.random.Generator, batch: int) -> tuple[Pixels | Floats, ...]:
@@ -80,7 +80,7 @@ def _cut_at_maps(yunet: Path, target: Path) -> None:
     """Write YuNet with new outputs: the maps that its four heads share, and then their scores."""
     model = onnx.shape_inference.infer_shapes(onnx.load(yunet))
     readers = Counter(node.input[0] for node in model.graph.node if node.op_type == "Conv")
-    maps = [name for name, count in readers.items() if count == 4][1:]
+    maps = [name for name, count in readers.items() if count == 4]
     if len(maps) != len(_SCORES):
         raise ModelError(f"{yunet} does not have YuNet's heads")
     onnx.save(onnx.utils.Extractor(model).extract_model(["input"], maps + _SCORES), target)

@@ -28,6 +28,7 @@ class Schedule:
     device: str = "cpu"
     compiled: bool = False
     own_statistics: bool = True  # False keeps batch norm's, for data too narrow to give them
+    decay: float = 0.02  # of the weight matrices
 
     def factor(self, step: int) -> float:
         """Warm up for 4% of the run, and decay to zero over the last 70%."""
@@ -43,6 +44,11 @@ def half_precision(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=fast)
 
 
+def _suits_muon(parameter: Tensor) -> bool:
+    """A matrix that mixes channels: not a bias, a narrow output layer or a depthwise kernel."""
+    return parameter.ndim > 1 and len(parameter) >= 32 and parameter.shape[1] > 1
+
+
 def _as_matrix(weight: Tensor) -> Tensor:
     """A 2-d view, which Muon needs, of a linear or channels-last convolution weight."""
     return weight.movedim(1, -1).reshape(len(weight), -1)
@@ -54,27 +60,32 @@ def fit(
     loss: Callable[..., dict[str, Tensor]],
     schedule: Schedule,
     checkpoint: Path,
+    inputs: int = 1,
 ) -> None:
     """Train `network`, going on from `checkpoint` if there is one.
 
-    `sample(rng, batch)` gives the pixels and then the labels. `loss(outputs, progress, *labels)`
-    gives named terms to be summed. A loss that is a module is trained and saved too.
+    `sample(rng, batch)` gives the network's `inputs` and then the labels.
+    `loss(outputs, progress, *labels)` gives named terms to be summed. A loss that is a module is
+    trained and saved too.
     """
     device = torch.device(schedule.device)
+    torch.set_flush_denormal(True)  # A CPU is many times slower on the tiniest gradients.
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     network.train(schedule.own_statistics)
     weights: list[Tensor] = []
     others: list[Tensor] = []
     for parameter in network.parameters():
-        (weights if parameter.ndim > 1 and len(parameter) >= 32 else others).append(parameter)
+        (weights if _suits_muon(parameter) else others).append(parameter)
     parts: dict[str, Any] = {"network": network}
     if isinstance(loss, nn.Module):
         parts["loss"] = loss.to(device)
         others += loss.parameters()
     matrices = [_as_matrix(weight.detach()) for weight in weights]
     optimisers: dict[str, torch.optim.Optimizer] = {
-        "muon": torch.optim.Muon(matrices, schedule.rate, weight_decay=0.02, momentum=0.9),
-        "adam": torch.optim.AdamW(others, 0.15 * schedule.rate, (0.9, 0.99), weight_decay=0),
+        "muon": torch.optim.Muon(matrices, schedule.rate, schedule.decay, momentum=0.9),
+        "adam": torch.optim.AdamW(
+            others, 0.15 * schedule.rate, (0.9, 0.99), weight_decay=0, fused=True
+        ),
     }
     parts |= optimisers
     first = 0
@@ -92,10 +103,10 @@ def fit(
     history, started = [], time.monotonic()
     for step in range(first, schedule.steps):
         batch = sample(np.random.default_rng([schedule.seed, step]), schedule.batch)
-        pixels, *labels = (torch.from_numpy(array).to(device) for array in batch)
+        tensors = [torch.from_numpy(array).to(device) for array in batch]
         with half_precision(device):
-            outputs = forward(pixels)
-        terms = loss(outputs.float(), step / schedule.steps, *labels)
+            outputs = forward(*tensors[:inputs])
+        terms = loss(outputs.float(), step / schedule.steps, *tensors[inputs:])
         values = torch.stack(list(terms.values()))
         for tensor in (*weights, *others):
             tensor.grad = None

@@ -1,5 +1,4 @@
-"""Rounds a network's weights to the steps that int8 inference will have, so that CPUs and cards
-run the same network.
+"""Rounds a network's weights to the steps that int8 inference will have.
 
 Each weight's rounding error is passed on to the weights of inputs that move with its own, as in
 GPTQ (Frantar, Ashkboos, Hoefler and Alistarh, 2022). Plain rounding to 7 bits costs far more.
@@ -14,14 +13,12 @@ from torch.nn import functional
 from facesearch.arrays import Pixels
 
 STEPS = 64  # each side of zero: ONNX Runtime's reduced range
-IN_FLOAT = ("heads", "mix")
-"""The output layers. One 8-bit range cannot hold both scores and coordinates."""
 _ROWS_PER_BATCH = 1024
 
 
 @torch.no_grad()
-def round_weights(network: nn.Module, batches: Sequence[Pixels]) -> None:
-    """`batches` are typical inputs."""
+def round_weights(network: nn.Module, layers: Sequence[str], batches: Sequence[Pixels]) -> None:
+    """`layers` are the paths of the parts to round. `batches` are typical inputs."""
     moments: dict[nn.Conv2d | nn.Linear, Tensor] = {}
 
     def note(layer: nn.Conv2d | nn.Linear, inputs: tuple[Tensor]) -> None:
@@ -29,14 +26,16 @@ def round_weights(network: nn.Module, batches: Sequence[Pixels]) -> None:
         if isinstance(layer, nn.Conv2d):
             assert not isinstance(layer.padding, str)
             patches = functional.unfold(rows, layer.kernel_size, 1, layer.padding, layer.stride)
-            rows = patches.transpose(1, 2).flatten(0, 1)
-            rows = rows[torch.randperm(len(rows))[:_ROWS_PER_BATCH]]
+            rows = patches.transpose(1, 2)
+        rows = rows.flatten(0, -2)
+        rows = rows[torch.randperm(len(rows))[:_ROWS_PER_BATCH]]
         moments[layer] = moments.get(layer, 0) + rows.T @ rows
 
     hooks = [
         layer.register_forward_pre_hook(note)
-        for name, layer in network.named_modules()
-        if isinstance(layer, nn.Conv2d | nn.Linear) and not name.startswith(IN_FLOAT)
+        for path in layers
+        for layer in network.get_submodule(path).modules()
+        if isinstance(layer, nn.Conv2d | nn.Linear)
     ]
     for batch in batches:
         network.eval()(torch.from_numpy(batch))

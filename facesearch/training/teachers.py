@@ -1,7 +1,7 @@
 """The models that label training data: where the faces are, and whom they resemble."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Protocol
@@ -19,6 +19,7 @@ from facesearch.vision.detect import detect
 from facesearch.vision.engine import Engine
 from facesearch.vision.runtime import onnx_session
 
+TEACHER_SIDE = 112
 _THRESHOLD = 0.5
 
 
@@ -80,6 +81,11 @@ class OwnTeacher:
         return unit(self._engine.features(crops))
 
 
+def teacher_input(faces: Sequence[Pixels]) -> Floats:
+    """(n, 3, 112, 112) RGB scaled to −1…1, from faces of that size."""
+    return cv2.dnn.blobFromImages(faces, 1 / 127.5, mean=(127.5,) * 3)
+
+
 class OnnxTeacher:
     """Signatures from an ONNX face model that takes 112×112 RGB scaled to −1…1."""
 
@@ -94,11 +100,10 @@ class OnnxTeacher:
 
     def signatures(self, crops: Pixels) -> Floats:
         batch = 1 if self._input.shape[0] == 1 else 8
-        flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+        flags, size = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP, (TEACHER_SIDE, TEACHER_SIDE)
         parts = []
         for start in range(0, len(crops), batch):
             chunk = crops[start : start + batch]
-            faces = [cv2.warpAffine(c, STANDARD_TO_CROP, (112, 112), flags=flags) for c in chunk]
-            scaled = np.stack(faces).transpose(0, 3, 1, 2).astype(np.float32) / 127.5 - 1
-            parts.append(self._session.run(None, {self._input.name: scaled})[0])
+            faces = [cv2.warpAffine(crop, STANDARD_TO_CROP, size, flags=flags) for crop in chunk]
+            parts.append(self._session.run(None, {self._input.name: teacher_input(faces)})[0])
         return unit(np.concatenate(parts))

@@ -13,7 +13,7 @@ Crops = TypeVar("Crops", bound=Any)  # an array or a tensor
 CROP = 96
 """Side of the aligned crop that a gallery stores."""
 VIEW = 80
-"""Side of the crop's middle, which is what the extractor sees."""
+"""Side of the crop's middle, which the residual extractor and the papers' networks see."""
 
 # Eyes, nose and mouth corners in the 112 px frame that most face models share.
 _STANDARD = np.array([[38.3, 51.7], [73.5, 51.5], [56.0, 71.7], [41.5, 92.4], [70.7, 92.2]])
@@ -82,7 +82,7 @@ def align(pixels: Pixels, landmarks: Floats) -> Pixels:
     return warp(pixels, similarity(landmarks), CROP)
 
 
-def view(crops: Crops) -> Crops:
-    """The (n, VIEW, VIEW, 3) middles of (n, CROP, CROP, 3) crops."""
-    margin = (CROP - VIEW) // 2
-    return crops[:, margin:-margin, margin:-margin]
+def view(crops: Crops, side: int) -> Crops:
+    """The (n, side, side, 3) middles of (n, CROP, CROP, 3) crops."""
+    margin = (CROP - side) // 2
+    return crops[:, margin : margin + side, margin : margin + side]

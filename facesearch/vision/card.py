@@ -134,8 +134,9 @@ class CardEngine(Engine):
 
     def features(self, crops: Pixels) -> Floats:
         def extract(numbers: Sequence[int]) -> list[Tensor]:
-            faces = view(self._upload(crops[numbers[0] : numbers[-1] + 1]))
-            sides = [faces, faces.flip(2)] if self._adds_mirror else [faces]
+            faces = self._upload(crops[numbers[0] : numbers[-1] + 1])
+            faces = view(faces, self._manifest["input_side"])
+            sides = [faces, faces.flip(2)] if self._manifest["add_mirror"] else [faces]
             outputs = self._extractor(torch.cat(sides))
             return [outputs.float().view(len(sides), len(faces), -1).sum(0)]
 

@@ -12,8 +12,9 @@ from facesearch.vision.merge import merge
 from facesearch.vision.second_look import HOPEFUL, look_again
 
 LONG_SIDE = 1024
-SMALLEST_FACE = 12
+SMALLEST_FACE = 10
 _LEVEL_STEP = 4
+_WEAKEST_VOTE = 0.18  # Cells below this are so many that they slow the merging.
 
 
 def working_zoom(width: int, height: int) -> float:
@@ -36,7 +37,8 @@ def first_look(
 ) -> list[Detections]:
     """What may be faces in each picture, best first. Each may have a threshold of its own."""
     thresholds = threshold if isinstance(threshold, Sequence) else [threshold] * len(images)
-    floors = [min(0.6 * one, 0.3) for one in thresholds]  # weaker cells vote on where a face is
+    # Weaker cells vote on where a face is.
+    floors = [min(max(0.6 * one, _WEAKEST_VOTE), one, 0.3) for one in thresholds]
     pyramids = [_pyramid(engine, image) for image in images]
     every_level = [level for levels in pyramids for level in levels]
     candidates = iter(engine.candidates(every_level, min(floors, default=0.3)))

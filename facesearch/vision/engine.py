@@ -17,7 +17,7 @@ import numpy as np
 from facesearch.arrays import Floats, Ints, Pixels
 from facesearch.errors import PhotoError
 from facesearch.model.folder import read_card
-from facesearch.vision.align import CROP, VIEW, similarity, view, warp
+from facesearch.vision.align import CROP, similarity, view, warp
 from facesearch.vision.cells import STRIDES, logit, read_cells
 from facesearch.vision.decode import Picture, Source, Zoom, read_photo
 from facesearch.vision.plain_jpeg import WHOLE, Part
@@ -51,8 +51,8 @@ class Engine:
         return onnx_network(self.folder / "extractor.onnx", self._threads)
 
     @cached_property
-    def _adds_mirror(self) -> bool:
-        return read_card(self.folder)["add_mirror"]
+    def _manifest(self) -> dict[str, Any]:
+        return read_card(self.folder)
 
     def load(self) -> tuple[object, object]:
         """Load both networks now, so that a fault of the model is not blamed on a photo."""
@@ -149,11 +149,11 @@ class Engine:
     def features(self, crops: Pixels) -> Floats:
         """Of (n, CROP, CROP, 3) crops, n > 0: each face's features, with its mirror's added
         if the model asks for that."""
-        parts = []
+        parts, side = [], self._manifest["input_side"]
         for start in range(0, len(crops), _FACES_AT_ONCE):
-            rows = view(crops[start : start + _FACES_AT_ONCE]).reshape(-1, VIEW, 3)
-            sides = [rows, cv2.flip(rows, 1)] if self._adds_mirror else [rows]
-            outputs = self._extractor(np.concatenate(sides).reshape(-1, VIEW, VIEW, 3))
+            rows = view(crops[start : start + _FACES_AT_ONCE], side).reshape(-1, side, 3)
+            sides = [rows, cv2.flip(rows, 1)] if self._manifest["add_mirror"] else [rows]
+            outputs = self._extractor(np.concatenate(sides).reshape(-1, side, side, 3))
             parts.append(outputs.reshape(len(sides), -1, outputs.shape[1]).sum(0))
         return np.concatenate(parts)
 

@@ -8,26 +8,22 @@ import numpy as np
 
 from facesearch.arrays import Pixels
 from facesearch.errors import PhotoError
+from facesearch.vision import crowd
 from facesearch.vision.align import similarity, source_corners, zoom_of
 from facesearch.vision.boxes import Detections, most_central, overlaps, sizes
 from facesearch.vision.decode import Picture, Source, describe
-from facesearch.vision.detect import detect, first_look, working_zoom
+from facesearch.vision.detect import first_look, working_zoom
 from facesearch.vision.engine import Engine, Image
 from facesearch.vision.fingerprint import GRID
-from facesearch.vision.second_look import HOPEFUL, close_ups, look_again
+from facesearch.vision.orientation import SIDEWAYS, with_turned_faces
+from facesearch.vision.second_look import HOPEFUL, look_again
 from facesearch.xmp.regions import Frame, has_regions, named_faces
 
-# Detector scores. Few faces reach _SURE unless they are upright, and few things that are not
-# faces reach LIKELY.
-_SURE = 0.87
-LIKELY = 0.72
-_HINT = 0.3  # what a face on its side usually reaches
-_FAINT = 0.15
-_SURER_BY = 0.05
-_GLANCE = 256  # the long side at which other orientations are tried while indexing
-_HINTS_TRIED = 3
+_FAINT = 0.15  # the score that is enough where the photo's own metadata names a face
 _MOST_ENLARGED = 1.4
-_TURNS = (1, 2, 3)
+# JPEG shrinks by halves, so settling for a little less than is wanted can halve the work.
+_SETTLED_FOR = 0.94
+_LEAST_GAIN = 1.5  # in resolution, for a crowd to be searched again
 
 
 @dataclass(frozen=True)
@@ -47,8 +43,7 @@ class Found:
 
 
 def least_zoom(width: int, height: int) -> float:
-    """JPEG shrinks by halves, so settling for a little less than is wanted can halve the work."""
-    return 0.94 * working_zoom(width, height)
+    return _SETTLED_FOR * working_zoom(width, height)
 
 
 @dataclass(frozen=True)
@@ -74,15 +69,17 @@ class Finder:
         searched = [self._working_size(picture) for picture in pictures.values()]
         thumbnails = dict(zip(pictures, self.engine.thumbnails(searched, GRID), strict=True))
         faintest = [
-            min(_FAINT if has_regions(one.xmp) else _HINT, HOPEFUL * self.threshold)
+            min(_FAINT if has_regions(one.xmp) else SIDEWAYS, HOPEFUL * self.threshold)
             for one in pictures.values()
         ]
         signs = first_look(self.engine, searched, faintest)
-        seen = self._any_way_up(searched, signs, thorough)
+        seen = look_again(self.engine, searched, signs, self.threshold)
+        seen = with_turned_faces(self.engine, searched, signs, seen, self.threshold, thorough)
         faces, detailed = {}, {}
         for n, image, sure, faint in zip(pictures, searched, seen, signs, strict=True):
-            faces[n] = _at_full_size(sure, faint, image, pictures[n])
-            read[n] = picture = self._with_detail(sources[n], pictures[n], faces[n])
+            larger, sure = self._with_crowd(sources[n], pictures[n], image, faint, sure)
+            faces[n] = _at_full_size(sure, faint, image, larger)
+            read[n] = picture = self._with_detail(sources[n], larger, faces[n])
             if isinstance(picture, Picture):
                 detailed[n] = picture
         crops = iter(
@@ -107,47 +104,20 @@ class Finder:
         size = (max(round(side * zoom), 1) for side in (picture.width, picture.height))
         return self.engine.resize(picture.pixels, *size)
 
-    def _any_way_up(
-        self, images: Sequence[Image], signs: Sequence[Detections], thorough: bool
-    ) -> list[Detections]:
-        found = look_again(self.engine, images, signs, self.threshold)
-        hints = [faces[faces.scores >= _HINT] for faces in signs]
-        glances = {
-            n: [image] if thorough else self._glances(image, hints[n])
-            for n, image in enumerate(images)
-            if _best(hints[n]) < _SURE
-        }
-        turned = [
-            self.engine.turn(v, t) for views in glances.values() for v in views for t in _TURNS
-        ]
-        scores = map(_best, first_look(self.engine, turned, LIKELY))
-        for n, views in glances.items():
-            score, turns = max((next(scores), turns) for _ in views for turns in _TURNS)
-            if score >= max(_best(hints[n]) + _SURER_BY, LIKELY):
-                found[n] = max(found[n], self._turned(images[n], turns), key=_best)
-        return found
-
-    def _glances(self, image: Image, hints: Detections) -> list[Image]:
-        """Small views that show which way is up. A likely face is enough. Without one, faces may
-        be anywhere, and those too small to show in the whole picture leave hints."""
-        if _best(hints) >= LIKELY:
-            return close_ups(self.engine, image, hints.boxes[:1])
-        if (zoom := _GLANCE / max(image.shape)) >= 1:
-            return [image]
-        height, width = (max(round(side * zoom), 1) for side in image.shape[:2])
-        whole = self.engine.resize(image, width, height)
-        return [whole, *close_ups(self.engine, image, hints.boxes[:_HINTS_TRIED])]
-
-    def _turned(self, image: Image, turns: int) -> Detections:
-        """The faces seen after quarter turns to the left, placed in the unturned picture."""
-        turned = self.engine.turn(image, turns)
-        (faces,), (height, width) = detect(self.engine, [turned], self.threshold), turned.shape[:2]
-        boxes, points = faces.boxes, faces.landmarks
-        for _ in range(turns):
-            boxes = boxes[:, [3, 0, 1, 2]] * (-1, 1, -1, 1) + (height, 0, height, 0)
-            points = points[..., ::-1] * (-1, 1) + (height - 1, 0)
-            height, width = width, height
-        return Detections(boxes, points, faces.scores)
+    def _with_crowd(
+        self, source: Source, picture: Picture, image: Image, signs: Detections, faces: Detections
+    ) -> tuple[Picture, Detections]:
+        """The picture and the faces of its searched image, with more of both if it has a crowd."""
+        height, width = image.shape[:2]
+        part = crowd.crowded_part(signs, width, height)
+        if part is None or picture.width < _LEAST_GAIN * width:
+            return picture, faces
+        needed = _SETTLED_FOR * crowd.ZOOM * width / picture.width
+        if picture.reduced and picture.zoom[0] < needed:
+            (again,) = self.engine.read([source], lambda w, h: needed)
+            picture = again if isinstance(again, Picture) else picture
+        size, pixels = (width, height), picture.pixels
+        return picture, crowd.with_crowd(self.engine, faces, part, size, pixels, self.threshold)
 
     def _with_detail(
         self, source: Source, picture: Picture, faces: Detections
@@ -163,10 +133,6 @@ class Finder:
         (left, top), (right, bottom) = corners.min(0), corners.max(0)
         (again,) = self.engine.read([source], lambda w, h: needed, (left, top, right, bottom))
         return replace(picture, pixels=again.pixels) if isinstance(again, Picture) else again
-
-
-def _best(faces: Detections) -> float:
-    return float(faces.scores[0]) if len(faces) else 0.0
 
 
 def _frame(picture: Picture) -> Frame:

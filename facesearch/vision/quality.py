@@ -6,7 +6,7 @@ import cv2
 
 from facesearch.arrays import Floats, Pixels
 from facesearch.defaults import WEAK
-from facesearch.vision.finder import LIKELY
+from facesearch.vision.orientation import LIKELY
 
 # What each measure is for a face whose quality is WEAK.
 _SPAN = 23.0  # pixels from the eyes to the mouth and across, as in a face about 40 px wide

@@ -17,7 +17,7 @@ HOPEFUL = 2 / 3
 """A face whose first score is under this share of a threshold hardly ever ends above it."""
 _BEYOND_DOUBT = 0.8
 _SIDE, _FACE = 128, 64
-_MOST_ZOOM = 3
+MOST_ZOOM = 3
 _MOST_LOOKS = 500  # in one picture
 _SAME_FACE = 0.4  # overlap
 _FAINTEST = 0.05
@@ -45,7 +45,7 @@ def close_ups(engine: Engine, image: Image, boxes: Iterable[Floats]) -> list[Ima
 
 
 def _framing(box: Floats) -> Floats:
-    zoom = min(_FACE / sizes(box[None])[0], _MOST_ZOOM)
+    zoom = min(_FACE / sizes(box[None])[0], MOST_ZOOM)
     return np.column_stack([zoom * np.eye(2), _SIDE / 2 - zoom * (box[:2] + box[2:]) / 2])
 
 

@@ -54,7 +54,7 @@ def train_network(run: Run, roster: Roster, patch: Patch, signals: Signals) -> C
 def features(networks: Sequence[ConvNet], crops: Pixels, device: str) -> Floats:
     """(n, 2 × networks, 160): what each network makes of each face, and then of its mirror."""
     parts = []
-    for batch in torch.from_numpy(view(crops)).split(128):
+    for batch in torch.from_numpy(view(crops, VIEW)).split(128):
         sides = batch.to(device), batch.to(device).flip(2)
         with half_precision(torch.device(device)):
             outputs = [network.to(device)(side) for network in networks for side in sides]
@@ -71,7 +71,7 @@ def write_model(
         [networks[n].patch for n in used], [(used.index(v // 2), v % 2 == 1) for v in views]
     )
     ensemble.networks = torch.nn.ModuleList(networks[n].cpu() for n in used)
-    export_floats(ensemble, view(held.crops[:2]), run.draft)
+    export_floats(ensemble, view(held.crops[:2], VIEW), run.draft)
     finish(run, roster, held)
 
 

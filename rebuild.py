@@ -15,8 +15,8 @@ from facesearch import datasets
 from facesearch.model.folder import DEFAULT_MODEL
 from facesearch.training.detector_recipe import train_detector
 from facesearch.training.extractor_recipe import LayerSteps, train_extractor
-from facesearch.training.roster import Sources
 from facesearch.training.run import Run
+from facesearch.training.training_set import Sources
 from facesearch.vision.runtime import choose_device, cores
 
 # Each round's steps, pace and seed, and the rest of its settings.

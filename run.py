@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Try facesearch, or test it, in an environment that this makes. Needs only Python 3.11 or later.
+"""Try facesearch, or test it, in an environment that this makes. Needs only Python 3.11 to 3.14.
 
 python3 run.py                 search a small gallery made from public-domain portraits
 python3 run.py FOLDER PHOTO    index your folder, and find the people of your photo in it

@@ -45,7 +45,7 @@ def page(photo: Path, size: int = 100_000) -> None:
     """Time the page's first screen, and a query of PHOTO, among generated faces."""
     rng, content = np.random.default_rng(0), photo.read_bytes()
     with tempfile.TemporaryDirectory() as scratch, Gallery(scratch) as gallery:
-        faces = signatures(gallery.context.model, rng, rng.integers(0, size // 20, size))
+        faces = signatures(gallery._recogniser.model, rng, rng.integers(0, size // 20, size))
         fill(gallery, faces, gallery.faces(content)[0].crop)
         people = len(gallery.people.list(faces=False))
         with server(gallery.folder) as address:

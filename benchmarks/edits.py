@@ -9,7 +9,7 @@ import pillow_heif
 from numpy.random import Generator
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps, ImageStat
 
-from facesearch.vision.decode import read_photo
+from facesearch.media.decode import read_photo
 
 Picture = Image.Image
 

@@ -11,11 +11,11 @@ from facesearch.arrays import Floats, Ints
 from facesearch.datasets import list_people, number_people
 from facesearch.defaults import MIN_PROBABILITY
 from facesearch.evaluation.recognition import analyse
-from facesearch.model import sharing
 from facesearch.model.folder import Model, model_folder
 from facesearch.model.maths import group_means
 from facesearch.model.scoring import chance
 from facesearch.people import grouping
+from facesearch.search import sharing
 from facesearch.training.relatives import moved_toward, resemblances
 
 _MEMBERS, _STRANGERS = 4, 200

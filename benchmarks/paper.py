@@ -46,17 +46,17 @@ def paper(
     from facesearch.training.paper.pool import pool
     from facesearch.training.paper.selection import Selector, Verifier, joined
     from facesearch.training.paper.signals import Signals
-    from facesearch.training.roster import Roster, Sources
     from facesearch.training.run import Run
+    from facesearch.training.training_set import Sources, TrainingSet
 
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("facesearch").setLevel(logging.INFO)
     device, curves, patches = choose_device(device), Curves(), pool(networks)
     run = Run(out / "model", out / "work", steps, 256, threads, device, compiled=compiled)
     run.begin()
-    roster = Roster.gather(run, Sources(celeba, (), [lfw], teacher, labeller))
-    roster.drop_unnamed()
-    held = HeldOut.find(run, roster.held_out)
+    training_set = TrainingSet.gather(run, Sources(celeba, (), [lfw], teacher, labeller))
+    training_set.drop_unnamed()
+    held = HeldOut.find(run, training_set.held_out)
     paths, pairs = read_lfw(lfw)
     tested = HeldOut.find(run, [datasets.Portrait(path, path.stem) for path in paths]).crops
     assert len(tested) == len(paths), "a face of LFW was missed"
@@ -64,7 +64,7 @@ def paper(
     @cache
     def network(number: int, signals: Signals) -> tuple[ConvNet, Floats, Floats]:
         """With its features of the held-out faces and of LFW's."""
-        trained = recipe.train_network(run, roster, patches[number], signals)
+        trained = recipe.train_network(run, training_set, patches[number], signals)
         own, theirs = (recipe.features([trained], crops, device) for crops in (held.crops, tested))
         return trained, own, theirs
 
@@ -94,7 +94,7 @@ def paper(
     sweep("Balancing the signals", "λ", weighed)
     best = max([*weighed.values()][1:-1], key=lambda signals: whole_face(signals)["held out"])
     fewer = {str(count): replace(best, identities=count) for count in IDENTITIES}
-    sweep("People in the softmax", "Identities", fewer | {str(len(roster.centres)): best})
+    sweep("People in the softmax", "Identities", fewer | {str(len(training_set.centres)): best})
     for kind in SIGNALS:  # at the paper's λ, to stand beside its table
         whole_face(Signals(kind, PAPER_WEIGHT * (_COSINE_TIMES if kind == "cosine" else 1)))
 
@@ -121,4 +121,4 @@ def paper(
     for label, values in (lines | {f"{len(groups)} groups of {group}, fused": fused}).items():
         curves.add(ROC, label, *roc(values, pairs.same))
     curves.draw(out / "paper.png", columns=2)
-    recipe.write_model(run, roster, held, trained, groups[0])
+    recipe.write_model(run, training_set, held, trained, groups[0])

@@ -9,10 +9,10 @@ from pathlib import Path
 import cv2
 
 from facesearch.arrays import Floats, Pixels
+from facesearch.media.decode import read_photo
 from facesearch.model.folder import DEFAULT_MODEL, Model
 from facesearch.vision.analyser import Analyser
-from facesearch.vision.decode import read_photo
-from facesearch.vision.engine import Engine
+from facesearch.vision.cpu import CpuEngine
 from facesearch.vision.finder import least_zoom
 from facesearch.vision.runtime import Network, cores
 
@@ -36,7 +36,7 @@ def decoding(photo: Path) -> float:
 
 @cache
 def _timed_analyser() -> tuple[Analyser, list[float]]:
-    engine, times = Engine(DEFAULT_MODEL), []
+    engine, times = CpuEngine(DEFAULT_MODEL), []
 
     def timed(network: Network) -> Network:
         def run(pixels: Pixels) -> Floats:
@@ -48,7 +48,7 @@ def _timed_analyser() -> tuple[Analyser, list[float]]:
         return run
 
     engine._detector, engine._extractor = timed(engine._detector), timed(engine._extractor)
-    return Analyser(Model.load(DEFAULT_MODEL), engine), times
+    return Analyser.on(engine, Model.load(DEFAULT_MODEL)), times
 
 
 def networks(photo: Path) -> float:

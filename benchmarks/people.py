@@ -15,9 +15,9 @@ from benchmarks.timing import FACESEARCH, measure, show
 from facesearch import Gallery
 from facesearch.arrays import Floats, Ints
 from facesearch.datasets import list_people, number_people
+from facesearch.indexer import catalogue, schema
 from facesearch.model.folder import Model
 from facesearch.results import SamePerson
-from indexer import catalogue, schema
 
 
 def bcubed(people: Sequence[Hashable] | Ints, groups: Sequence[int] | Ints) -> dict[str, float]:
@@ -50,7 +50,7 @@ def people(lfw: Path) -> None:
         for radius in (0.35, 0.4, 0.45, 0.5, 0.55):
             labels = DBSCAN(radius, min_samples=2, metric="cosine").fit_predict(faces)
             show(f"DBSCAN at a cosine distance of {radius}", **bcubed(names, labels + 1))
-        _pooling(gallery.context.model, faces, names)
+        _pooling(gallery._recogniser.model, faces, names)
         _split_folders([p.path for p in portraits], names, Path(scratch))
 
 
@@ -65,7 +65,7 @@ def _subjects(gallery: Gallery) -> dict[Path, tuple[int, Floats]]:
     query = query.select_from(schema.files.join(photos).join(faces)).order_by(
         (x * x + y * y).desc()
     )
-    with gallery.context.database.read() as connection:
+    with gallery._database.read() as connection:
         rows = connection.execute(query).all()
     return {
         Path(os.fsdecode(path)): (face, catalogue.unpack([data])[0]) for path, face, data in rows
@@ -111,10 +111,10 @@ def grouping(sizes: list[int]) -> None:
         rng = np.random.default_rng(0)
         with tempfile.TemporaryDirectory() as scratch, Gallery(scratch) as gallery:
             truth = (size // 20 * rng.random(size) ** 2).astype(int)
-            fill(gallery, signatures(gallery.context.model, rng, truth))
+            fill(gallery, signatures(gallery._recogniser.model, rng, truth))
             time, memory = measure(*FACESEARCH, "people", "list", "--db", scratch)
             groups = np.zeros(size, int)
-            with gallery.context.database.read() as connection:
+            with gallery._database.read() as connection:
                 for face, person, _ in connection.execute(select(schema.members)):
                     groups[face - 1] = person
             show(

@@ -24,7 +24,7 @@ def search(portraits: Path, size: int = 1_000_000) -> None:
     """Search the real signatures of PORTRAITS among generated ones, beside a flat FAISS scan."""
     rng, paths = np.random.default_rng(0), list_photos(portraits)
     with tempfile.TemporaryDirectory() as scratch, Gallery(Path(scratch, "db")) as gallery:
-        real = rng.permutation(analyse(paths[:5000], gallery.context.model, "cpu").faces)
+        real = rng.permutation(analyse(paths[:5000], gallery._recogniser.model, "cpu").faces)
         queries, db = real[:100], ("--db", gallery.folder)
         flat = faiss.IndexFlatIP(real.shape[1]) if size <= _LARGEST_FLAT else None
         best = _fill(gallery, real[100:][:size], size, queries, flat)
@@ -58,7 +58,7 @@ def _fill(
     gallery: Gallery, faces: Floats, size: int, queries: Floats, flat: faiss.Index | None
 ) -> Ints:
     """Store `faces`, then generated ones. Returns the ids of each query's exact best ten."""
-    model, rng, done, ids, scores = gallery.context.model, np.random.default_rng(0), 0, [], []
+    model, rng, done, ids, scores = gallery._recogniser.model, np.random.default_rng(0), 0, [], []
     while len(faces):
         faces = faces.astype(np.float16).astype(np.float32)
         fill(gallery, faces)

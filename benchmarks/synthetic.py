@@ -6,11 +6,11 @@ from sqlalchemy import insert
 
 from facesearch import Gallery
 from facesearch.arrays import Floats, Ints
+from facesearch.indexer import catalogue, roots, schema
+from facesearch.indexer.records import Box, Face, Photo
+from facesearch.media.fingerprint import FINGERPRINT
 from facesearch.model.folder import Model
 from facesearch.model.maths import unit
-from facesearch.vision.fingerprint import FINGERPRINT
-from indexer import catalogue, roots, schema
-from indexer.records import Box, Face, Photo
 
 OFFLINE = b"/facesearch-benchmark-offline/"
 
@@ -28,9 +28,9 @@ def signatures(model: Model, rng: np.random.Generator, people: Ints, noise: floa
 
 def fill(gallery: Gallery, faces: Floats, crop: bytes = b"") -> None:
     """Add a photo for each (n, d) signature, in a folder that is offline."""
-    database, points = gallery.context.database, np.zeros((5, 2))
+    database, points = gallery._database, np.zeros((5, 2))
     database.create()
-    gallery.context.adopt_model()
+    gallery._signatures.reembed()
     for start in range(0, len(faces), 10_000):
         with database.write() as connection:
             roots.add_root(connection, OFFLINE, [], reset=False)
@@ -42,12 +42,11 @@ def fill(gallery: Gallery, faces: Floats, crop: bytes = b"") -> None:
                     1,
                     bytes(FINGERPRINT.itemsize),
                     [Face(Box(50, 50, 100, 100), 1, points, one, crop)],
-                    {},
                 )
                 for n, one in enumerate(faces[start : start + 10_000], first)
             }
             ids = catalogue.add_photos(connection, new).values()
             rows = [{"path": OFFLINE + b"%09d.jpg" % n, "photo_id": n} for n in ids]
             connection.execute(
-                insert(schema.files).values(state=schema.State.PRESENT, found=0), rows
+                insert(schema.files).values(state=schema.FileState.PRESENT, found=0), rows
             )

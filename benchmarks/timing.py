@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-FACESEARCH = [sys.executable, "-m", "cli"]
+FACESEARCH = [sys.executable, "-m", "facesearch"]
 
 
 def seconds(work: Callable[[], object], repeats: int = 1) -> float:

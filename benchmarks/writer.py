@@ -11,10 +11,10 @@ from unittest.mock import patch
 from benchmarks.timing import seconds, show
 from facesearch import Gallery
 from facesearch.datasets import list_photos
-from facesearch.examine import Examined
-from facesearch.reading import Reader
-from facesearch.vision.pool import Outcome, Pool
-from indexer.walk import stamp_of
+from facesearch.indexer.walk import stamp_of
+from facesearch.indexing.hashing import Hashed
+from facesearch.indexing.run import Indexer
+from facesearch.indexing.workers.pool import Outcome, Pool
 
 
 class _Instant(Pool):
@@ -25,7 +25,7 @@ class _Instant(Pool):
         self._answer = pickle.dumps(outcomes)
 
     def spread(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
-        return (Examined(one, stamp_of(os.stat(one.path)), os.urandom(32)) for one in items)
+        return (Hashed(one, stamp_of(os.stat(one.path)), os.urandom(32)) for one in items)
 
     def _ask(self, paths: list[str]) -> list[Outcome]:
         return pickle.loads(self._answer)[: len(paths)]
@@ -39,11 +39,11 @@ def writer(sample: Path, count: int = 100_000) -> None:
     with tempfile.TemporaryDirectory() as scratch, Gallery(Path(scratch, "gallery")) as gallery:
         photos, folder = list_photos(sample), Path(scratch, "photos")
         chosen = (photos[n * len(photos) // Pool.batch_files] for n in range(Pool.batch_files))
-        pool = _Instant(gallery.context.analyser.photos(list(chosen)))
+        pool = _Instant(gallery._recogniser.analyser.photos(list(chosen)))
         for n in range(count):
             (folder / str(n // 500)).mkdir(parents=True, exist_ok=True)
             (folder / str(n // 500) / f"{n}.jpg").touch()
-        with patch.object(Reader, "_pool", return_value=pool):
+        with patch.object(Indexer, "_pool", return_value=pool):
             time = seconds(lambda: gallery.index(folder))
         stored = sum(file.stat().st_size for file in gallery.folder.iterdir())
         show(

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from cli.options import Db, Device, Devices, Html, Json, Model, open_gallery
-from cli.output import print_json, say, warn
 from facesearch import FaceSearchError
+from facesearch.cli.options import Db, Device, Devices, Html, Json, Model, open_gallery
+from facesearch.cli.output import print_json, say, warn
 from facesearch.text import count, size
 
 if TYPE_CHECKING:

@@ -6,9 +6,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from cli.options import Device, Devices, Json, folder_option
-from cli.output import print_json, say
 from facesearch import FaceSearchError
+from facesearch.cli.options import Device, Devices, Json, folder_option
+from facesearch.cli.output import print_json, say
 
 
 def evaluate(
@@ -61,9 +61,8 @@ def evaluate(
     if not (labelled or any(sets.values())):
         raise FaceSearchError("name a folder of people, a file of pairs, or a test set")
     from facesearch.evaluation.report import Report
-    from facesearch.model.folder import model_folder
 
-    report = Report(model_folder(model), device)
+    report = Report(model, device)
     if plot:
         report.curves.check(plot)
     sections = [getattr(report, name)(folder) for name, folder in sets.items() if folder]

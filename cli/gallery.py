@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from cli.options import Db, Device, Devices, Json, Model, open_gallery
-from cli.output import print_json, say, warn
+from facesearch.cli.options import Db, Device, Devices, Json, Model, open_gallery
+from facesearch.cli.output import print_json, say, warn
 from facesearch.text import count
 
 if TYPE_CHECKING:
@@ -59,6 +59,8 @@ def index(
         )
     if report.skipped:
         warn(f"skipped {count(report.skipped, 'file')}; `facesearch status` says which and why")
+    if report.unplaced:
+        warn(f"{count(report.unplaced, 'name')} found no face; `facesearch status` says why")
     if as_json:
         print_json(report)
     else:
@@ -69,14 +71,17 @@ def index(
         )
 
 
-def status(db: Db = None, as_json: Json = False) -> None:
-    """Show counts, folders, and each skipped file with its reason."""
-    with open_gallery(db) as gallery:
+def status(db: Db = None, device: Device = Devices.auto, as_json: Json = False) -> None:
+    """Show counts, the device, folders, and each skipped file or name with its reason."""
+    with open_gallery(db, device=device) as gallery:
         state = gallery.status()
     if as_json:
         return print_json(state)
     say(f"Gallery  {state.gallery}")
     say(f"Holds    {count(state.photos, 'photo')}, {count(state.faces, 'face')}")
+    say(f"Device   {state.device}")
+    if state.ungrouped:
+        say(f"Waiting  {count(state.ungrouped, 'face')}, which `facesearch index` groups")
     if state.missing:
         say(f"Missing  {count(state.missing, 'file')}, which `facesearch prune` erases")
     if state.pending:
@@ -86,6 +91,8 @@ def status(db: Db = None, as_json: Json = False) -> None:
         say(f"Folder   {folder.path}{without}{' (offline)' if folder.offline else ''}")
     for skipped in state.skipped:
         say(f"Skipped  {skipped.path}: {skipped.reason}")
+    for name in state.unplaced:
+        say(f"Unnamed  {name.path}: {name.reason}")
 
 
 def prune(db: Db = None, device: Device = Devices.auto, as_json: Json = False) -> None:

@@ -3,15 +3,17 @@
 import atexit
 import gc
 import io
+import logging
 import os
 import sys
 from typing import Annotated
 
 import typer
 
-from cli import duplicates, evaluate, gallery, people, search, train, web
-from cli.output import warn
+import facesearch
 from facesearch import FaceSearchError
+from facesearch.cli import duplicates, evaluate, gallery, people, search, train, web
+from facesearch.cli.output import warn
 
 app = typer.Typer(
     name="facesearch",
@@ -41,9 +43,7 @@ app.add_typer(people.app, name="people")
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(f"facesearch {version('facesearch')}")
+        print(f"facesearch {facesearch.__version__}")
         raise typer.Exit
 
 
@@ -72,6 +72,7 @@ def main(arguments: list[str] | None = None) -> None:
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115 (open until the end)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    logging.basicConfig(format="facesearch: %(message)s")
     try:
         app(arguments, prog_name="facesearch")
     except (FaceSearchError, OSError) as error:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from cli.output import progress_bar
+from facesearch.cli.output import progress_bar
 
 if TYPE_CHECKING:
     from facesearch import Gallery

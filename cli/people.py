@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from cli.options import Db, Device, Devices, Face, Json, open_gallery
-from cli.output import print_json, print_table, say, show_box, warn
+from facesearch.cli.options import Db, Device, Devices, Face, Json, open_gallery
+from facesearch.cli.output import print_json, print_table, say, show_box, warn
 from facesearch.text import count, percent, printable
 
 if TYPE_CHECKING:
@@ -38,9 +38,11 @@ def _print_identity(person: Identity, as_json: bool) -> None:
 
 @app.command("list")
 def list_people(db: Db = None, as_json: Json = False) -> None:
-    """Group new faces, and list everyone, the most photographed first."""
+    """List everyone, the most photographed first."""
     with open_gallery(db) as gallery:
         everyone = gallery.people.list()
+        if waiting := gallery.people.ungrouped():
+            warn(f"{count(waiting, 'face')} not yet grouped; `facesearch index` does that")
     if as_json:
         for person in everyone:
             print_json(person)
@@ -53,7 +55,7 @@ def list_people(db: Db = None, as_json: Json = False) -> None:
 
 @app.command()
 def show(who: Who, db: Db = None, as_json: Json = False) -> None:
-    """List a person's faces, with the ids that `split` takes."""
+    """List a person's faces, with the ids that `confirm`, `reject` and `split` take."""
     with open_gallery(db) as gallery:
         person = gallery.people.show(who)
     if as_json:
@@ -84,7 +86,7 @@ def name(
 
     Example: facesearch people name gran.jpg "Gran"
     """
-    from facesearch.vision.formats import PHOTO_SUFFIXES, suffix
+    from facesearch.media.formats import PHOTO_SUFFIXES, suffix
 
     with open_gallery(db, device=device) as gallery:
         if suffix(who) in PHOTO_SUFFIXES or (os.sep in who and os.path.isfile(who)):
@@ -124,6 +126,52 @@ def split(
     """
     with open_gallery(db) as gallery:
         _print_identity(gallery.people.split(who, faces, name=new_name), as_json)
+
+
+@app.command()
+def confirm(
+    who: Who,
+    faces: Annotated[
+        list[int] | None,
+        Argument(metavar="[FACE]", help="Ids from `people show`. By default, all."),
+    ] = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Say that faces are this person's.
+
+    Example: facesearch people confirm Gran 204 311
+    """
+    with open_gallery(db) as gallery:
+        faces = faces or sorted({face.id for face in gallery.people.show(who).faces})
+        gallery.people.confirm(who, faces)
+    print_json({"faces": len(faces)}) if as_json else say(f"Confirmed {count(len(faces), 'face')}")
+
+
+@app.command()
+def reject(who: Who, faces: FaceIds, db: Db = None, as_json: Json = False) -> None:
+    """Say that faces are not this person's. They are grouped again, elsewhere.
+
+    Example: facesearch people reject Gran 204
+    """
+    with open_gallery(db) as gallery:
+        gallery.people.reject(who, faces)
+    print_json({"faces": len(faces)}) if as_json else say(f"Rejected {count(len(faces), 'face')}")
+
+
+@app.command()
+def unname(who: Who, db: Db = None, as_json: Json = False) -> None:
+    """Take a person's name off. Their faces stay together."""
+    with open_gallery(db) as gallery:
+        _print_identity(gallery.people.unname(who), as_json)
+
+
+@app.command()
+def undo(db: Db = None, as_json: Json = False) -> None:
+    """Take back the latest edit. Run it again for the one before."""
+    with open_gallery(db) as gallery:
+        undone = gallery.people.undo()
+    print_json({"undone": undone}) if as_json else say(f"Undid {undone}")
 
 
 @app.command()

@@ -7,9 +7,19 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from cli.options import Db, Device, Devices, Face, Html, Json, MinProbability, Model, open_gallery
-from cli.output import print_json, print_table, say, show_box, warn
 from facesearch import PhotoError, defaults
+from facesearch.cli.options import (
+    Db,
+    Device,
+    Devices,
+    Face,
+    Html,
+    Json,
+    MinProbability,
+    Model,
+    open_gallery,
+)
+from facesearch.cli.output import print_json, print_table, say, show_box, warn
 from facesearch.text import count, percent
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from cli.options import Device, Devices, folder_option
 from facesearch import FaceSearchError
+from facesearch.cli.options import Device, Devices, folder_option
 
 if TYPE_CHECKING:
     from facesearch.training.run import Run
@@ -70,24 +70,13 @@ def _run(
     device: str,
     **settings: Any,
 ) -> Run:
-    for package in ("torch", "onnx"):
+    for package in ("torch", "onnx", "sklearn"):
         if not importlib.util.find_spec(package):
             raise FaceSearchError(f"training needs {package}; install the train extra")
-    from facesearch.model.folder import model_folder
     from facesearch.training.run import Run
-    from facesearch.vision.runtime import choose_device, cores
 
-    logging.basicConfig(format="%(message)s")
     logging.getLogger("facesearch").setLevel(logging.INFO)
-    return Run(
-        out,
-        work or Path(f"{out.resolve()}.work"),
-        threads=threads or cores(),
-        device=choose_device(device),
-        from_scratch=scratch,
-        base=model_folder(start or "default"),
-        **settings,
-    )
+    return Run.asked_for(out, work, start, threads, device, from_scratch=scratch, **settings)
 
 
 def train(
@@ -151,7 +140,7 @@ def train(
     from facesearch.training.extractor_recipe import train_extractor
     from facesearch.training.paper.recipe import train_paper
     from facesearch.training.paper.signals import Signals
-    from facesearch.training.roster import Sources
+    from facesearch.training.training_set import Sources
 
     sources = Sources(people, faces or [], exclude_people or [], teacher, labeller)
     if paper:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from cli.options import Db, Device, Devices, Model
+from facesearch.cli.options import Db, Device, Devices, Model
 
 
 def serve(

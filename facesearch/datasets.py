@@ -11,7 +11,7 @@ import numpy as np
 
 from facesearch.arrays import Floats, Ints, Mask
 from facesearch.errors import FaceSearchError
-from facesearch.vision.formats import PHOTO_SUFFIXES
+from facesearch.media.formats import PHOTO_SUFFIXES
 
 
 @dataclass(frozen=True)

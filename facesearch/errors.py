@@ -1,8 +1,9 @@
 """Errors whose message is fit to show to a user as it is."""
 
-from indexer.errors import FaceSearchError, GalleryError
+from facesearch.indexer.errors import BusyError, FaceSearchError, GalleryError
 
 __all__ = [
+    "BusyError",
     "FaceSearchError",
     "GalleryError",
     "ModelError",
@@ -15,10 +16,10 @@ __all__ = [
 class PhotoError(FaceSearchError):
     """A file or array cannot be read as a photo."""
 
-    def __init__(self, reason: str, source: object = None, passing: bool = False) -> None:
+    def __init__(self, reason: str, source: object = None, transient: bool = False) -> None:
         super().__init__(reason if source is None else f"{source}: {reason}")
         self.reason = reason
-        self.passing = passing  # the fault is not in the file's content, so it may clear
+        self.transient = transient  # the fault is not in the file's content, so it may clear
 
 
 class NoFaceError(PhotoError):

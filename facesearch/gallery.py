@@ -11,21 +11,28 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 import platformdirs
 
-from facesearch import defaults, upkeep
+from facesearch import defaults
 from facesearch.arrays import Floats
-from facesearch.context import Context, Folder, Progress, absolute, silent
 from facesearch.errors import FaceSearchError, NoFaceError
+from facesearch.indexer.database import Database
+from facesearch.indexer.filter import EVERYTHING, Filter
+from facesearch.indexer.records import Face
+from facesearch.media.decode import Source, describe
 from facesearch.model.folder import model_folder
-from facesearch.model.scoring import SIGNATURE_WIDTH
-from facesearch.model.sharing import Query
+from facesearch.paths import PathLike, absolute
+from facesearch.progress import Progress, silent
 from facesearch.results import Erased, IndexReport, Match, Result, Status, Verdict
-from facesearch.search import Search, recurring
-from facesearch.vision.decode import Source, describe
-from indexer.records import Face
+from facesearch.search.search import Search, recurring
+from facesearch.search.sharing import Query
+from facesearch.signatures import Signatures, model_of
+from facesearch.status import status
+from facesearch.vision.recogniser import Recogniser
 
 if TYPE_CHECKING:
     from facesearch.duplicates.api import Duplicates
+    from facesearch.indexing.run import Indexer
     from facesearch.people.api import People
+    from facesearch.pictures import Pictures
 
 
 class Gallery:
@@ -42,9 +49,9 @@ class Gallery:
 
     def __init__(
         self,
-        db: Folder | None = None,
+        db: PathLike | None = None,
         *,
-        model: Folder | None = None,
+        model: PathLike | None = None,
         device: str = "auto",
         progress: Progress = silent,
     ) -> None:
@@ -52,7 +59,9 @@ class Gallery:
         db = db or os.environ.get("FACESEARCH_DB") or platformdirs.user_data_dir("facesearch")
         self.folder = absolute(db)
         chosen = model_folder(model) if model else None
-        self.context = Context(self.folder, chosen, device, progress)
+        self._database, self._progress = Database(self.folder), progress
+        self._recogniser = Recogniser(lambda: chosen or model_of(self._database), device)
+        self._signatures = Signatures(self._database, self._recogniser, progress)
 
     def __enter__(self) -> Self:
         return self
@@ -61,25 +70,46 @@ class Gallery:
         self.close()
 
     def close(self) -> None:
-        self.context.database.close()
+        self._database.close()
 
     @cached_property
     def people(self) -> People:
         """Lists, names, corrects and forgets people."""
         from facesearch.people.api import People
 
-        return People(self.context, self.query)
+        return People(self._signatures, self.query, self._progress)
 
     @cached_property
     def duplicates(self) -> Duplicates:
         """Finds copies of photos, and sets them aside with undo."""
         from facesearch.duplicates.api import Duplicates
 
-        return Duplicates(self.context)
+        return Duplicates(self._indexer)
+
+    @cached_property
+    def pictures(self) -> Pictures:
+        """Gives faces and photos to look at."""
+        from facesearch.pictures import Pictures
+
+        return Pictures(self._database)
+
+    @cached_property
+    def _indexer(self) -> Indexer:
+        from facesearch.indexing.run import Indexer
+
+        return Indexer(self._database, self._signatures, self._recogniser, self._progress)
+
+    def version(self) -> int | None:
+        """A number that changes whenever the gallery does. None until there is a gallery."""
+        return self._database.version() if self._database.exists() else None
+
+    def load(self) -> None:
+        """Load the networks now, so that the first query is quick and a bad model is refused."""
+        self._recogniser.analyser.load()
 
     def index(
         self,
-        *folders: Folder,
+        *folders: PathLike,
         exclude: Sequence[str] = (),
         reset_excludes: bool = False,
         names_from_folders: bool = False,
@@ -90,9 +120,13 @@ class Gallery:
         With `names_from_folders`, each subfolder is a person's. It and `exclude` are remembered.
         `cluster` is a Ray cluster's HOST:PORT, or "local" to start one.
         """
+        from facesearch import upkeep
+
         globs = [exclude] if isinstance(exclude, str) else exclude
         paths = [absolute(folder) for folder in folders]
-        return upkeep.index(self.context, paths, globs, reset_excludes, names_from_folders, cluster)
+        return upkeep.index(
+            self._indexer, paths, globs, reset_excludes, names_from_folders, cluster
+        )
 
     def query(
         self,
@@ -101,11 +135,12 @@ class Gallery:
         top: int | None = None,
         min_probability: float = defaults.MIN_PROBABILITY,
         face: int | None = None,
+        where: Filter = EVERYTHING,
     ) -> list[Result]:
         """The matches of each face of a photo from left to right, or of face number `face`."""
         top = _check_limits(top, min_probability)
-        with self.context.signatures() as connection:
-            search = Search.open(self.context, connection)
+        with self._signatures.snapshot() as connection:
+            search = Search.open(self._signatures, connection, where)
             faces, results = self._faces(photo), []
             for number, one in _chosen(faces, face, photo).items():
                 query = _query_of([faces], [number])
@@ -120,6 +155,7 @@ class Gallery:
         top: int | None = None,
         min_probability: float = defaults.MIN_PROBABILITY,
         face: int | None = None,
+        where: Filter = EVERYTHING,
     ) -> Result:
         """One stronger query from several photos of a person.
 
@@ -129,8 +165,8 @@ class Gallery:
         top = _check_limits(top, min_probability)
         if not len(photos):
             raise FaceSearchError("give at least one photo")
-        with self.context.signatures() as connection:
-            search = Search.open(self.context, connection)
+        with self._signatures.snapshot() as connection:
+            search = Search.open(self._signatures, connection, where)
             found = [self._faces(photo) for photo in photos]
             numbers = recurring([_chosen(found[0], face, photos[0]), *found[1:]])
             answer = search.ask(_query_of(found, numbers), top, min_probability)
@@ -138,7 +174,7 @@ class Gallery:
 
     def faces(self, photo: Source) -> list[Face]:
         """A photo's faces from left to right, each with its box, signature and aligned crop."""
-        return self.context.analyser.photo(_name(photo) or photo).faces
+        return self._recogniser.analyser.photo(_name(photo) or photo).faces
 
     def search(
         self,
@@ -146,20 +182,21 @@ class Gallery:
         *,
         top: int | None = None,
         min_probability: float = defaults.MIN_PROBABILITY,
+        where: Filter = EVERYTHING,
     ) -> tuple[str | None, list[Match]]:
         """The name and the matches of one person, given signatures from `faces`."""
-        top, pooled = _check_limits(top, min_probability), np.asarray(signatures, np.float32)
-        if pooled.shape[1:] != (SIGNATURE_WIDTH,) or not np.allclose(
-            np.vecdot(pooled, pooled), 1, atol=0.1
-        ):
-            raise FaceSearchError(f"a signature is {SIGNATURE_WIDTH} numbers, of unit length")
-        with self.context.signatures() as connection:
-            search = Search.open(self.context, connection)
+        top, width = _check_limits(top, min_probability), self._recogniser.model.width
+        whole = len(signatures) and all(np.shape(one) == (width,) for one in signatures)
+        pooled = np.asarray(signatures if whole else [[0]], np.float32)
+        if not np.allclose(np.vecdot(pooled, pooled), 1, atol=0.1):
+            raise FaceSearchError(f"a signature is {width} numbers, of unit length")
+        with self._signatures.snapshot() as connection:
+            search = Search.open(self._signatures, connection, where)
             return search.ask(Query(pooled, beside=pooled[:0]), top, min_probability)
 
-    def find(self, *names: int | str) -> list[Path]:
+    def find(self, *names: int | str, where: Filter = EVERYTHING) -> list[Path]:
         """The photos that show all of these people."""
-        return self.people.find(*names)
+        return self.people.find(*names, where=where)
 
     def verify(
         self, a: Source, b: Source, *, min_probability: float = defaults.MIN_PROBABILITY
@@ -168,29 +205,33 @@ class Gallery:
         _check_limits(None, min_probability)
         ours, theirs = (list(self._faces(photo).values()) for photo in (a, b))
         x, y = (np.stack([face.signature for face in faces]) for faces in (ours, theirs))
-        scores, evidence = self.context.model.compare_all(x, y)
-        chances = self.context.model.calibration.probability(evidence, scores.size)
+        scores, evidence = self._recogniser.model.compare_all(x, y)
+        chances = self._recogniser.model.calibration.probability(evidence, scores.size)
         best = np.unravel_index(chances.argmax(), scores.shape)
         boxes = ours[best[0]].box, theirs[best[1]].box
         chance = float(chances[best])
         return Verdict(chance >= min_probability, float(scores[best]), chance, boxes)
 
-    def write_sheet(self, results: Sequence[Result], file: Folder) -> None:
+    def write_sheet(self, results: Sequence[Result], file: PathLike) -> None:
         """Write a self-contained HTML page of these results, with their faces marked."""
-        from facesearch.sheets.matches import write_matches
+        from facesearch.export.sheets.matches import write_matches
 
-        write_matches(self.context, results, absolute(file))
+        write_matches(self.pictures.crop, results, absolute(file))
 
     def status(self) -> Status:
-        return upkeep.status(self.context)
+        return status(self._database, self._recogniser.device)
 
     def prune(self) -> Erased:
         """Refresh every folder, then erase what is gone. Offline folders are kept."""
-        return upkeep.prune(self.context)
+        from facesearch import upkeep
 
-    def remove(self, folder: Folder) -> Erased:
+        return upkeep.prune(self._indexer)
+
+    def remove(self, folder: PathLike) -> Erased:
         """Take a folder out of the gallery. Its files are not touched."""
-        return upkeep.remove(self.context, folder)
+        from facesearch import upkeep
+
+        return upkeep.remove(self._indexer, folder)
 
     def _faces(self, photo: Source) -> dict[int, Face]:
         faces = dict(enumerate(self.faces(photo), 1))

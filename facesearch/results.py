@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from facesearch.indexer.records import Box
 from facesearch.text import count
-from indexer.records import Box
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class IndexReport:
     missing: int
     skipped: int
     offline: list[Path]
+    unplaced: int  # names in the whole gallery that no face could be given
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,9 @@ class Status:
     pending: int  # files that an unfinished `index` has yet to read
     folders: list[Folder]
     skipped: list[Skipped]
+    unplaced: list[Skipped]  # names in files and folders that no face could be given
+    ungrouped: int  # faces that an unfinished `index` has yet to group
+    device: str  # where the networks run
 
 
 @dataclass(frozen=True)

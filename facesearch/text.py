@@ -6,6 +6,8 @@ import re
 import unicodedata
 from dataclasses import is_dataclass
 
+LONGEST_NAME = 200
+_NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _NOT_PLAIN = re.compile(r"[^ -~]")
 _ACTING = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")  # text direction
 
@@ -43,3 +45,22 @@ def size(size: float) -> str:
 def to_json(value: object) -> str:
     """Results as JSON, in ASCII, so that a path's odd bytes survive as escapes."""
     return json.dumps(value, default=lambda v: vars(v) if is_dataclass(v) else os.fspath(v))
+
+
+def tidy_name(name: str) -> str:
+    """A name from a file or a folder, made fit to keep. It may come out empty."""
+    return unicodedata.normalize("NFC", " ".join(_NOT_TEXT.sub(" ", name).split()))[:LONGEST_NAME]
+
+
+def name_key(name: str) -> str:
+    """Equal for names that differ only in case, Unicode form, spacing or underscores."""
+    folded = unicodedata.normalize(
+        "NFKC", unicodedata.normalize("NFKC", tidy_name(name)).casefold()
+    )
+    visible = "".join(c for c in folded if unicodedata.category(c) != "Cf")
+    return " ".join(visible.replace("_", " ").replace("’", "'").split())
+
+
+def first_line(error: BaseException) -> str:
+    """Of a library's message, which may go on to advice for its own developers."""
+    return str(error).strip().partition("\n")[0] or type(error).__name__

@@ -4,27 +4,25 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from sqlalchemy import Connection, delete, func, select
-
-from facesearch.context import Context, absolute, as_path
 from facesearch.errors import FaceSearchError, GalleryError
-from facesearch.results import Erased, Folder, IndexReport, Skipped, Status
-from indexer import catalogue, files, people, roots, schema
-from indexer.database import read_settings
-from indexer.walk import folder_key, is_offline
+from facesearch.indexer import catalogue, files, naming, people, roots
+from facesearch.indexer.database import Connection
+from facesearch.indexer.edit import drop_empty, purge_history
+from facesearch.indexer.walk import folder_key
+from facesearch.indexing.run import Indexer
+from facesearch.paths import PathLike, absolute
+from facesearch.results import Erased, IndexReport
 
 
 def index(
-    context: Context,
+    indexer: Indexer,
     folders: Sequence[Path],
     excludes: Sequence[str] = (),
     reset_excludes: bool = False,
     names_from_folders: bool = False,
     cluster: str | None = None,
 ) -> IndexReport:
-    from facesearch.indexing import refresh
-
-    database, known = context.database, []
+    database, known = indexer.database, []
     if database.exists() or not folders:
         with database.read() as connection:
             known = [root.path for root in roots.list_roots(connection) if root.given]
@@ -37,10 +35,10 @@ def index(
     if names_from_folders and not folders:
         raise FaceSearchError("say which folder holds a subfolder for each person")
     if cluster is not None:
-        from facesearch.cluster.connect import check_address
+        from facesearch.indexing.workers.cluster.connect import check_address
 
         check_address(cluster)
-    _ = context.model  # a bad model must not leave a new gallery behind
+    _ = indexer.recogniser.model  # a bad model must not leave a new gallery behind
     database.create()
     with database.exclusively():
         with database.write() as connection:
@@ -48,7 +46,7 @@ def index(
                 roots.add_root(connection, root, list(filter(None, excludes)), reset_excludes)
                 if names_from_folders:
                     roots.take_names_from(connection, root)
-        return refresh(context, chosen, cluster)
+        return indexer.refresh(chosen, cluster)
 
 
 def check_folder(folder: Path) -> None:
@@ -58,62 +56,49 @@ def check_folder(folder: Path) -> None:
         raise FaceSearchError(f"{folder}: {error.strerror}") from error
 
 
-def status(context: Context) -> Status:
-    database = context.database
-    if not database.exists():
-        return Status(database.folder, None, 0, 0, 0, 0, [], [])
-    with database.read() as connection:
-        settings = read_settings(connection)
-        counts = catalogue.count(connection, settings.get("hidden_faces", 0))
-        folders = [
-            Folder(as_path(root.path), offline, root.excludes)
-            for root in roots.list_roots(connection)
-            if (offline := is_offline(root.path)) or root.given
-        ]
-        skipped = [Skipped(as_path(path), reason) for path, reason in files.problems(connection)]
-    totals = counts.photos, counts.faces, counts.missing, counts.pending
-    return Status(database.folder, settings.get("model"), *totals, folders, skipped)
-
-
-def prune(context: Context) -> Erased:
-    from facesearch.indexing import refresh
-
-    with context.database.exclusively():
+def prune(indexer: Indexer) -> Erased:
+    database = indexer.database
+    with database.exclusively():
         # Otherwise a photo that has moved, or whose drive is back, would lose its names.
-        with context.database.read() as connection:
+        with database.read() as connection:
             known = [root.path for root in roots.list_roots(connection)]
-        refresh(context, known)
-        with context.database.write() as connection:
-            gone = connection.execute(delete(schema.files).where(~files.ON_DISK)).rowcount
-            homeless = catalogue.homeless_photos(connection)
-            catalogue.erase_photos(connection, homeless)
-            people.drop_empty(connection)
-        scrub(context)
-    return Erased(gone, len(homeless))
+        indexer.refresh(known)
+        with database.write() as connection:
+            gone = files.erase_missing(connection)
+            _erase(connection, orphaned := catalogue.orphaned_photos(connection))
+        indexer.signatures.scrub()
+    return Erased(gone, len(orphaned))
 
 
-def remove(context: Context, folder: str | os.PathLike[str]) -> Erased:
+def remove(indexer: Indexer, folder: PathLike) -> Erased:
     # A link below a root is known by its own path, and a root by the path that it leads to.
     real, given = folder_key(absolute(folder)), Path(folder).expanduser().absolute()
     link = os.path.join(folder_key(given.parent), os.fsencode(given.name), b"")
-    with context.database.exclusively():
-        with context.database.write() as connection:
-            before, spared = _rows(connection), set(catalogue.homeless_photos(connection))
-            roots.drop_folder(connection, link if roots.holds_files(connection, link) else real)
-            photos = [i for i in catalogue.homeless_photos(connection) if i not in spared]
-            catalogue.erase_photos(connection, photos)
+    database = indexer.database
+    with database.exclusively():
+        with database.read() as connection:
+            key = link if roots.holds_files(connection, link) else real
+            others = [r.path for r in roots.list_roots(connection) if not r.path.startswith(key)]
+            named = people.anything_said_in(connection, key)
+        if (
+            named and others
+        ):  # Its photos may have moved to one of those, and must keep their names.
+            indexer.refresh(others)
+        with database.write() as connection:
+            before = files.count_photo_files(connection)
+            spared = set(catalogue.orphaned_photos(connection))
+            roots.drop_folder(connection, key)
+            photos = [i for i in catalogue.orphaned_photos(connection) if i not in spared]
+            _erase(connection, photos)
             catalogue.count_hidden(connection)
-            people.drop_empty(connection)
-            erased = Erased(before - _rows(connection), len(photos))
-        scrub(context)
+            erased = Erased(before - files.count_photo_files(connection), len(photos))
+        indexer.signatures.scrub()
     return erased
 
 
-def _rows(connection: Connection) -> int:
-    return connection.execute(select(func.count(schema.files.c.photo_id))).scalar_one()
-
-
-def scrub(context: Context) -> None:
-    """Make sure that what was erased is in none of the gallery's files."""
-    context.vectors.erase_file()
-    context.database.scrub()
+def _erase(connection: Connection, photo_ids: Sequence[int]) -> None:
+    """These photos, and every name that only they bore."""
+    catalogue.erase_photos(connection, photo_ids)
+    naming.erase_leftovers(connection)
+    if drop_empty(connection):
+        purge_history(connection)

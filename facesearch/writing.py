@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 import blake3
 
-from indexer.libraries import Libraries
+from facesearch.indexer.libraries import Libraries
 
 PRIVATE, SHARED = 0o600, 0o666
 

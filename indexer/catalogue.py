@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sqlalchemy import (
@@ -20,10 +20,11 @@ from sqlalchemy import (
     update,
 )
 
-from indexer.database import among, write_settings
-from indexer.files import ON_DISK
-from indexer.records import Array, Photo
-from indexer.schema import State, crops, faces, files, photos
+from facesearch.indexer.database import among, listed, write_settings
+from facesearch.indexer.files import ON_DISK
+from facesearch.indexer.groups import group_again
+from facesearch.indexer.records import ANALYSIS, Array, Face, Photo
+from facesearch.indexer.schema import FileState, crops, faces, files, photos, twins
 
 BOX = (faces.c.x, faces.c.y, faces.c.width, faces.c.height)
 
@@ -38,9 +39,14 @@ def unpack(signatures: Sequence[bytes]) -> Array:
     return values.reshape(len(signatures), -1 if signatures else 0)
 
 
-def known_photos(connection: Connection, digests: Sequence[bytes]) -> dict[bytes, int]:
-    query = select(photos.c.digest, photos.c.id).where(photos.c.digest.in_(digests))
-    return {row.digest: row.id for row in connection.execute(query)}
+def known_photos(
+    connection: Connection, digests: Sequence[bytes], analysis: int = 0
+) -> dict[bytes, int]:
+    """The ids of those that have had at least this version of the analysis."""
+    query = select(photos.c.digest, photos.c.id, photos.c.analysis).where(
+        photos.c.digest.in_(digests)
+    )
+    return {row.digest: row.id for row in connection.execute(query) if analysis <= row.analysis}
 
 
 def last_id(connection: Connection, table: Table) -> int:
@@ -52,20 +58,99 @@ def last_id(connection: Connection, table: Table) -> int:
 def add_photos(connection: Connection, new: Mapping[bytes, Photo]) -> dict[bytes, int]:
     """Store photos under their digests, and return their ids."""
     ids = {digest: n for n, digest in enumerate(new, last_id(connection, photos) + 1)}
-    rows: dict[Table, list[tuple[Any, ...]]] = {photos: [], faces: [], crops: []}
-    face_id = last_id(connection, faces)
-    for digest, photo in new.items():
-        photo_id, frame = ids[digest], (photo.width, photo.height, photo.orientation)
-        rows[photos].append((photo_id, digest, *frame, photo.fingerprint))
-        for face in photo.faces:
-            face_id += 1
-            arrays = face.landmarks.astype("<f4").tobytes(), pack(face.signature)
-            rows[faces].append((face_id, photo_id, *face.box, face.quality, *arrays))
-            rows[crops].append((face_id, face.crop))
-    for table, added in rows.items():
-        if added:  # in the order of the schema's columns, which spares SQLAlchemy's work on each
-            connection.exec_driver_sql(str(insert(table).compile(connection)), added)
+    rows = [
+        (ids[d], d, p.width, p.height, p.orientation, p.fingerprint, ANALYSIS)
+        for d, p in new.items()
+    ]
+    _insert(connection, photos, rows)
+    add_faces(connection, [(ids[d], face) for d, photo in new.items() for face in photo.faces])
     return ids
+
+
+def add_faces(connection: Connection, new: Sequence[tuple[int, Face]]) -> range:
+    """Store faces, each with its photo's id, and return their own."""
+    first = last_id(connection, faces) + 1
+    ids = range(first, first + len(new))
+    rows = [
+        (
+            n,
+            photo,
+            *face.box,
+            face.quality,
+            face.landmarks.astype("<f4").tobytes(),
+            pack(face.signature),
+        )
+        for n, (photo, face) in zip(ids, new, strict=True)
+    ]
+    _insert(connection, faces, rows)
+    _insert(connection, crops, [(n, face.crop) for n, (_, face) in zip(ids, new, strict=True)])
+    return ids
+
+
+def _insert(connection: Connection, table: Table, rows: list[tuple[Any, ...]]) -> None:
+    if rows:  # in the order of the schema's columns, which spares SQLAlchemy's work on each
+        connection.exec_driver_sql(str(insert(table).compile(connection)), rows)
+
+
+def mark_analysed(connection: Connection, photo_id: int) -> None:
+    connection.execute(update(photos).where(photos.c.id == photo_id).values(analysis=ANALYSIS))
+
+
+class StoredPhoto(NamedTuple):
+    id: int
+    digest: bytes
+    width: int
+    height: int
+    orientation: int
+    fingerprint: bytes
+
+
+def read_photos(connection: Connection, photo_ids: Iterable[int]) -> dict[int, StoredPhoto]:
+    """In the order of their ids."""
+    query = select(*(photos.c[name] for name in StoredPhoto._fields)).order_by(photos.c.id)
+    rows = connection.execute(query.where(among(photos.c.id, photo_ids)))
+    return {row.id: StoredPhoto(*row) for row in rows}
+
+
+def set_fingerprint(connection: Connection, photo_id: int, fingerprint: bytes) -> None:
+    connection.execute(
+        update(photos).where(photos.c.id == photo_id).values(fingerprint=fingerprint)
+    )
+
+
+@dataclass(frozen=True)
+class StoredFaces:
+    ids: Array  # (n,)
+    photos: Array  # (n,) their ids
+    boxes: Array  # (n, 4): x, y, width and height
+    signatures: Array  # (n, d), or (0, 0)
+
+    @classmethod
+    def of(cls, rows: Sequence[Sequence[Any]]) -> "StoredFaces":
+        """From rows of FACES."""
+        numbers = np.array([row[:-1] for row in rows], np.int64).reshape(-1, 6)
+        return cls(numbers[:, 0], numbers[:, 1], numbers[:, 2:], unpack([row[-1] for row in rows]))
+
+
+FACES = select(faces.c.id, faces.c.photo_id, *BOX, faces.c.signature)
+_BY_ID = FACES.where(among(faces.c.id))
+_BY_PHOTO = FACES.where(among(faces.c.photo_id)).order_by(faces.c.photo_id, faces.c.id)
+
+
+def read_faces(
+    connection: Connection, face_ids: Iterable[int], which: ColumnElement[bool] | None = None
+) -> StoredFaces:
+    query = _BY_ID if which is None else _BY_ID.where(which)
+    return StoredFaces.of(connection.execute(query, listed(face_ids)).all())
+
+
+def faces_in(connection: Connection, photo_ids: Iterable[int]) -> StoredFaces:
+    """In the order of their photos."""
+    return StoredFaces.of(connection.execute(_BY_PHOTO, listed(photo_ids)).all())
+
+
+def count_faces(connection: Connection, after: int = 0) -> int:
+    return connection.execute(select(func.count()).where(faces.c.id > after)).scalar_one()
 
 
 def each_signature(connection: Connection, after: int = 0) -> Iterator[tuple[Array, Array]]:
@@ -111,13 +196,17 @@ def count_hidden(connection: Connection) -> None:
     write_settings(connection, hidden_faces=connection.scalar(query))
 
 
-def homeless_photos(connection: Connection) -> list[int]:
+def orphaned_photos(connection: Connection) -> list[int]:
     """Photos that no file holds or held."""
     return list(connection.scalars(_without_files(photos.c.id)))
 
 
 def erase_photos(connection: Connection, photo_ids: Sequence[int]) -> None:
     if photo_ids:
+        # Copies of these faces were known as such through them, and must be linked anew.
+        theirs = select(faces.c.id).where(among(faces.c.photo_id, photo_ids))
+        copies = select(twins.c.face_id).where(twins.c.original_id.in_(theirs))
+        group_again(connection, connection.scalars(copies).all())
         connection.execute(delete(photos).where(among(photos.c.id, photo_ids)))
         new_epoch(connection)
 
@@ -138,8 +227,7 @@ def count(connection: Connection, hidden_faces: int) -> Counts:
             tally(ON_DISK, files.c.photo_id.is_not(None)),
             tally(~ON_DISK),
             tally(ON_DISK, files.c.problem.is_not(None)),
-            tally(files.c.state == State.PENDING),
+            tally(files.c.state == FileState.PENDING),
         )
     ).one()
-    stored = connection.execute(select(func.count()).select_from(faces)).scalar_one()
-    return Counts(shown, stored - hidden_faces, missing, skipped, pending)
+    return Counts(shown, count_faces(connection) - hidden_faces, missing, skipped, pending)

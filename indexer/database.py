@@ -4,6 +4,8 @@ import json
 import os
 import secrets
 import sqlite3
+import subprocess
+import sys
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,14 +18,14 @@ from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import QueuePool
 
-from indexer.errors import BusyError, GalleryError
-from indexer.schema import REVISION, settings
+from facesearch import migrations
+from facesearch.indexer.errors import BusyError, GalleryError
+from facesearch.indexer.schema import REVISION, settings
+
+__all__ = ["Connection", "Database", "read_settings", "write_settings"]  # for the layers above
 
 APPLICATION_ID = int.from_bytes(b"Face")
-# A wheel installs the revisions under a name that no other project's `migrations` can clash with.
-_TOP = Path(__file__).resolve().parent.parent
-_INSTALLED = _TOP / "facesearch-migrations"
-MIGRATIONS = _INSTALLED if _INSTALLED.is_dir() else _TOP / "migrations"
+MIGRATIONS = Path(migrations.__file__).parent
 _LARGEST_CHECKED = 256 << 20
 _TEMPORARY_FOLDER_LOCK = threading.Lock()
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
@@ -54,7 +56,7 @@ class Database:
             self.folder.mkdir(0o700, parents=True, exist_ok=True)
             if not self.exists():
                 if not any(self.folder.iterdir()):
-                    self.folder.chmod(0o700)
+                    _make_private(self.folder)
                 self.file.touch(0o600)  # SQLite gives its journals the same mode
 
     def close(self) -> None:
@@ -202,6 +204,13 @@ class Database:
                 f"{self.file} is from a newer release and was left as it is; upgrade facesearch"
             )
         return revision
+
+
+def _make_private(folder: Path) -> None:
+    folder.chmod(0o700)
+    if sys.platform == "win32":  # where a mode keeps no one out
+        only_its_owner = ["/inheritance:r", "/grant:r", "*S-1-3-4:(OI)(CI)F"]
+        subprocess.run(["icacls", folder, *only_its_owner], capture_output=True, check=False)
 
 
 @contextmanager

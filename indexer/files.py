@@ -5,27 +5,30 @@ import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import blake3
 from sqlalchemy import (
     ColumnElement,
     Connection,
-    Row,
     bindparam,
+    delete,
     exists,
     func,
     select,
     update,
 )
 
-from indexer.database import Database, among, listed
-from indexer.roots import end_of, inside, offline_folders
-from indexer.schema import State, files, photos
-from indexer.walk import Stamp, stamp_of
+from facesearch.indexer.database import Database, among, listed
+from facesearch.indexer.records import ANALYSIS
+from facesearch.indexer.roots import end_of, inside, offline_folders
+from facesearch.indexer.schema import FileState, faces, files, photos
+from facesearch.indexer.walk import Stamp, is_placeholder, stamp_of
 
-ON_DISK = files.c.state < State.LOST
+ON_DISK = files.c.state < FileState.LOST
 """Files that the last scan found, or left alone because they were offline."""
+_PHOTO_FILES = select(files.c.path, files.c.photo_id).where(ON_DISK, files.c.photo_id.is_not(None))
+IN_THE_CLOUD = "it is only in the cloud, and reading it would download it"
 
 
 def is_shown(photo_id: ColumnElement[int]) -> ColumnElement[bool]:
@@ -42,6 +45,8 @@ def digest_of(read: Callable[[int], bytes], head: bytes = b"") -> bytes:
 
 def open_file(path: bytes) -> tuple[int, Stamp]:
     """Open a regular file. A pipe put in its place cannot make this hang."""
+    if is_placeholder(os.stat(path)):
+        raise OSError(0, IN_THE_CLOUD)
     flags = getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
     descriptor = os.open(path, os.O_RDONLY | flags)
     status = os.fstat(descriptor)
@@ -66,14 +71,14 @@ class Pending:
 
 
 def count_pending(connection: Connection, folder: bytes) -> int:
-    query = select(func.count()).where(inside(folder), files.c.state == State.PENDING)
+    query = select(func.count()).where(inside(folder), files.c.state == FileState.PENDING)
     return connection.execute(query).scalar_one()
 
 
 def each_pending(database: Database, folder: bytes) -> Iterator[Pending]:
     start = folder
     query = select(files.c.path, files.c.photo_id).order_by(files.c.path).limit(1024)
-    query = query.where(files.c.path < end_of(folder), files.c.state == State.PENDING)
+    query = query.where(files.c.path < end_of(folder), files.c.state == FileState.PENDING)
     while True:
         with database.read() as connection:
             rows = connection.execute(query.where(files.c.path >= start)).all()
@@ -98,7 +103,7 @@ def record(connection: Connection, readings: Sequence[Reading]) -> None:
         UPDATE files SET size = ?, modified = ?, changed = ?, photo_id = ?, problem = ?, state = ?
         WHERE path = ?
     """
-    present, unread = int(State.PRESENT), (None, None, None)
+    present, unread = int(FileState.PRESENT), (None, None, None)
     if rows := [(*(r.stamp or unread), r.photo_id, r.problem, present, r.path) for r in readings]:
         connection.exec_driver_sql(change, rows)
 
@@ -111,31 +116,81 @@ def take_over(connection: Connection, photo_id: int, placed: bool) -> bool:
     first = (
         "SELECT path FROM files WHERE photo_id = ? AND state BETWEEN ? AND ? ORDER BY state LIMIT 1"
     )
-    if left := connection.exec_driver_sql(first, (photo_id, State.LOST, State.MISSING)).scalar():
+    if left := connection.exec_driver_sql(
+        first, (photo_id, FileState.LOST, FileState.MISSING)
+    ).scalar():
         connection.exec_driver_sql("DELETE FROM files WHERE path = ?", (left,))
         return True
-    present = photo_id, State.PRESENT, State.PRESENT
+    present = photo_id, FileState.PRESENT, FileState.PRESENT
     return not placed and not connection.exec_driver_sql(first, present).scalar()
 
 
 def mark_missing(connection: Connection, paths: Sequence[bytes]) -> None:
-    if paths:
-        gone = update(files).where(files.c.path == bindparam("which")).values(state=State.MISSING)
-        connection.execute(gone, [{"which": path} for path in paths])
+    _set_state(connection, paths, FileState.MISSING)
 
 
 def settle_lost(connection: Connection) -> int:
     """Files that have not turned up by the end of a run are missing. Returns how many."""
-    lost = update(files).where(files.c.state == State.LOST)
-    return connection.execute(lost.values(state=State.MISSING)).rowcount
+    lost = update(files).where(files.c.state == FileState.LOST)
+    return connection.execute(lost.values(state=FileState.MISSING)).rowcount
 
 
-def photos_beside(connection: Connection, sidecar: bytes) -> list[Row[*tuple[Any, ...]]]:
-    """The path, id, size and orientation of each photo that `a.jpg.xmp` or `a.xmp` describes."""
+def photos_beside(connection: Connection, sidecar: bytes) -> dict[bytes, int]:
+    """By path, the id of each photo that `a.jpg.xmp` or `a.xmp` describes."""
     stem = os.path.splitext(sidecar)[0]
-    query = select(files.c.path, photos.c.id, photos.c.width, photos.c.height, photos.c.orientation)
-    near = query.join(photos).where(files.c.path >= stem, files.c.path < stem + b"/", ON_DISK)
-    return [r for r in connection.execute(near) if stem in (r.path, os.path.splitext(r.path)[0])]
+    near = _PHOTO_FILES.where(files.c.path >= stem, files.c.path < stem + b"/")
+    rows = connection.execute(near)
+    return {path: photo for path, photo in rows if stem in (path, os.path.splitext(path)[0])}
+
+
+def photo_files(connection: Connection, folder: bytes | None = None) -> Iterator[tuple[bytes, int]]:
+    """The path and photo of each file, in the order of the paths. With no folder, of those that
+    have a face."""
+    with_a_face = exists().where(faces.c.photo_id == files.c.photo_id)
+    query = _PHOTO_FILES.where(inside(folder) if folder else with_a_face).order_by(files.c.path)
+    return iter(connection.execute(query).all())
+
+
+def read_again(connection: Connection, paths: Iterable[bytes]) -> None:
+    """Make these files pending, if the gallery has them."""
+    _set_state(connection, paths, FileState.PENDING, files.c.state == FileState.PRESENT)
+
+
+def mark_outdated(connection: Connection, folder: bytes) -> None:
+    """Make the online files pending whose photos had an older analysis."""
+    outdated = select(photos.c.id).where(photos.c.analysis < ANALYSIS)
+    query = select(files.c.path).where(files.c.photo_id.in_(outdated))
+    offline, paths = offline_folders(connection), connection.scalars(query).all()
+    read_again(connection, (p for p in paths if p.startswith(folder) and not p.startswith(offline)))
+
+
+def _set_state(
+    connection: Connection, paths: Iterable[bytes], state: FileState, *only: ColumnElement[bool]
+) -> None:
+    if rows := [{"which": path} for path in paths]:
+        change = update(files).where(files.c.path == bindparam("which"), *only)
+        connection.execute(change.values(state=state), rows)
+
+
+def erase_missing(connection: Connection) -> int:
+    return connection.execute(delete(files).where(~ON_DISK)).rowcount
+
+
+def count_photo_files(connection: Connection) -> int:
+    return connection.execute(select(func.count(files.c.photo_id))).scalar_one()
+
+
+class Listed(NamedTuple):
+    path: bytes
+    photo_id: int | None  # None while it is pending, and for anything else
+    problem: str | None
+
+
+def every_file(connection: Connection) -> list[Listed]:
+    rows = connection.execute(
+        select(files.c.path, files.c.photo_id, files.c.state, files.c.problem).where(ON_DISK)
+    )
+    return [Listed(path, None if state else photo, problem) for path, photo, state, problem in rows]
 
 
 def problems(connection: Connection) -> list[tuple[bytes, str]]:
@@ -198,7 +253,3 @@ def is_unchanged(connection: Connection, path: bytes) -> bool:
 
 def any_on_disk(connection: Connection, folder: bytes) -> bool:
     return bool(connection.scalar(select(exists().where(inside(folder), ON_DISK))))
-
-
-def every_path(connection: Connection) -> Iterable[bytes]:
-    return connection.scalars(select(files.c.path).where(ON_DISK))

@@ -6,6 +6,8 @@ letter case or Unicode form.
 
 import os
 import re
+import sys
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -21,6 +23,26 @@ def identity_of(path: bytes | Path) -> Identity:
     """The device and inode, or the real path on a file system that has no inodes."""
     status = os.stat(path)
     return (status.st_dev, status.st_ino) if status.st_ino else os.fsencode(os.path.realpath(path))
+
+
+def real_path(path: str | bytes | os.PathLike[str]) -> Path:
+    """With links resolved, and spelt as the disk has it."""
+    real = Path(os.fsdecode(os.path.realpath(path)))
+    # On macOS any letter case and Unicode form finds a file, and realpath keeps the one given.
+    return _as_listed(real) if sys.platform == "darwin" else real
+
+
+def _as_listed(path: Path) -> Path:
+    def key(name: str) -> str:
+        return unicodedata.normalize("NFC", name).casefold()
+
+    found = Path(path.anchor)
+    for part in path.parts[1:]:
+        with suppress(OSError):
+            if part not in (names := os.listdir(found)) and os.path.lexists(found / part):
+                part = next((name for name in names if key(name) == key(part)), part)
+        found /= part
+    return found
 
 
 def folders_below(tops: Iterable[Path]) -> Iterator[tuple[Path, Identity]]:

@@ -8,7 +8,7 @@ from contextlib import closing
 from functools import cache
 from pathlib import Path
 
-from indexer.folders import Identity, identity_of
+from facesearch.indexer.folders import Identity, identity_of
 
 CATALOG = ".lrcat"
 # By how a folder's name ends, in lower case: the program whose package it is.

@@ -6,7 +6,7 @@ from typing import Any
 import faiss
 import numpy as np
 
-from indexer.records import Array
+from facesearch.indexer.records import Array
 
 _MOST_EXACT_PAIRS = 1_000_000_000
 _FEW_QUERIES = 2000  # quicker to answer exactly than an index is to build

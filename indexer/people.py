@@ -1,110 +1,41 @@
-"""Which faces are whose."""
+"""Reads which faces are whose. `edit` changes that."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, exists, func, intersect, select, update
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import ColumnElement, Connection, exists, func, intersect, select, true
 
-from indexer.catalogue import last_id, unpack
-from indexer.database import among, listed
-from indexer.records import Array
-from indexer.schema import Source, enrolled, faces, members, people, rejections
+from facesearch.indexer.catalogue import BOX, FACES, StoredFaces, unpack
+from facesearch.indexer.database import among, listed
+from facesearch.indexer.files import is_shown
+from facesearch.indexer.records import Array, Authority, Box
+from facesearch.indexer.roots import inside
+from facesearch.indexer.schema import faces, files, members, people, rejections, twins
 
-
-def add_people(connection: Connection, count: int) -> range:
-    """New people with no names, and their ids."""
-    first = last_id(connection, people) + 1
-    ids = range(first, first + count)
-    if ids:
-        connection.execute(insert(people), [{"id": person} for person in ids])
-    return ids
+_STATED = members.c.source > Authority.GROUPING
+_LARGE_ENOUGH = 200  # A wider face makes no better a cover.
 
 
 def person_with_key(connection: Connection, key: str) -> int | None:
     return connection.scalar(select(people.c.id).where(people.c.key == key))
 
 
-def set_name(connection: Connection, person: int, name: str | None, key: str | None) -> None:
-    connection.execute(update(people).where(people.c.id == person).values(name=name, key=key))
+def is_person(connection: Connection, person: int) -> bool:
+    return bool(connection.scalar(select(exists().where(people.c.id == person))))
 
 
-def assign(connection: Connection, pairs: Iterable[tuple[int, int]], source: Source) -> None:
-    """Give each face to its person, unless that goes against a higher source.
-
-    Grouping never moves a face that has a person.
-    """
-    rows = [{"face": face, "person": person, "source": int(source)} for face, person in pairs]
-    if not rows:
-        return
-    if source == Source.USER:
-        undo = "DELETE FROM rejections WHERE face_id = :face AND person_id = :person"
-        connection.exec_driver_sql(undo, rows)
-    connection.exec_driver_sql(
-        """
-        INSERT INTO members SELECT :face, id, :source FROM people
-        WHERE id = :person
-          AND NOT EXISTS (SELECT 1 FROM rejections WHERE face_id = :face AND person_id = :person)
-        ON CONFLICT DO UPDATE SET person_id = excluded.person_id, source = excluded.source
-        WHERE excluded.source >= max(source, 1)
-        """,
-        rows,
-    )
+def name_of(connection: Connection, person: int) -> str | None:
+    return connection.scalar(select(people.c.name).where(people.c.id == person))
 
 
-def confirm_all(connection: Connection, person: int) -> None:
-    theirs = update(members).where(members.c.person_id == person)
-    connection.execute(theirs.values(source=Source.USER))
+def named(connection: Connection) -> dict[str, tuple[int, str]]:
+    """By key, each named person's id and name."""
+    rows = connection.execute(select(people).where(people.c.key > ""))
+    return {row.key: (row.id, row.name) for row in rows}
 
 
-def reject(connection: Connection, face_ids: Sequence[int], person: int) -> None:
-    theirs = among(members.c.face_id, face_ids) & (members.c.person_id == person)
-    connection.execute(delete(members).where(theirs))
-    rows = [{"face_id": face, "person_id": person} for face in face_ids]
-    connection.execute(insert(rejections).on_conflict_do_nothing(), rows)
-
-
-def merge(connection: Connection, person: int, into: int) -> None:
-    for table in (members, rejections, enrolled):
-        moved = update(table).where(table.c.person_id == person).values(person_id=into)
-        connection.execute(moved.prefix_with("OR IGNORE"))
-    connection.execute(delete(people).where(people.c.id == person))
-    theirs = select(members.c.face_id).where(members.c.person_id == into)
-    undone = (rejections.c.person_id == into) & rejections.c.face_id.in_(theirs)
-    connection.execute(delete(rejections).where(undone))
-
-
-def dissolve_guesses(connection: Connection, face_ids: Sequence[int]) -> list[int]:
-    """Undo the unnamed groups of these faces that no one has corrected. Returns their faces."""
-    groups = select(members.c.person_id).where(among(members.c.face_id, face_ids))
-    stated = exists().where(members.c.person_id == people.c.id, members.c.source > Source.GROUPING)
-    corrected = exists().where(rejections.c.person_id == people.c.id)
-    query = select(people.c.id).where(people.c.id.in_(groups), people.c.name.is_(None))
-    ids = connection.scalars(query.where(~stated, ~corrected)).all()
-    freed = connection.scalars(select(members.c.face_id).where(among(members.c.person_id, ids)))
-    freed_ids = list(freed)
-    connection.execute(delete(people).where(among(people.c.id, ids)))
-    return freed_ids
-
-
-def copy_statements(connection: Connection, face: int, onto: int) -> None:
-    """What was said of one face now holds for another."""
-    own = connection.scalar(select(members.c.source).where(members.c.face_id == onto))
-    if own == Source.USER:
-        return
-    rejected = select(rejections.c.person_id).where(rejections.c.face_id == face)
-    for person in connection.scalars(rejected).all():
-        reject(connection, [onto], person)
-    row = connection.execute(select(members).where(members.c.face_id == face)).first()
-    if row and (own is None or row.source > own):
-        assign(connection, [(onto, row.person_id)], Source(row.source))
-
-
-def drop_empty(connection: Connection) -> None:
-    """Erase people of whom nothing is left to say, so that no name lingers."""
-    empty = select(people.c.id).where(~exists().where(members.c.person_id == people.c.id))
-    empty = empty.where(~exists().where(rejections.c.person_id == people.c.id))
-    connection.execute(delete(enrolled).where(enrolled.c.person_id.in_(empty)))
-    connection.execute(delete(people).where(people.c.id.in_(empty)))
+def count_people(connection: Connection) -> int:
+    return connection.execute(select(func.count(people.c.id))).scalar_one()
 
 
 _PEOPLE_OF = select(members.c.face_id, people.c.id, people.c.name).join(people)
@@ -117,10 +48,9 @@ def people_of(connection: Connection, face_ids: Iterable[int]) -> dict[int, tupl
     return {face: (person, name) for face, person, name in rows}
 
 
-def count_people(connection: Connection, named: bool = False) -> int:
-    return connection.execute(
-        select(func.count(people.c.key if named else people.c.id))
-    ).scalar_one()
+def faces_of(connection: Connection, person: int) -> StoredFaces:
+    theirs = FACES.join(members).where(members.c.person_id == person)
+    return StoredFaces.of(connection.execute(theirs).all())
 
 
 def surest_signatures(connection: Connection, person: int, count: int) -> Array:
@@ -134,3 +64,85 @@ def photos_together(connection: Connection, a: int, b: int) -> int:
     shown = select(faces.c.photo_id).join(members)
     both = intersect(*(shown.where(members.c.person_id == person) for person in (a, b)))
     return connection.execute(select(func.count()).select_from(both.subquery())).scalar_one()
+
+
+def kept_apart(connection: Connection) -> set[frozenset[int]]:
+    """Pairs of people, one of whom has a face that the user took from the other."""
+    query = select(members.c.person_id, rejections.c.person_id).distinct()
+    split = query.join_from(members, rejections, members.c.face_id == rejections.c.face_id)
+    return set(map(frozenset, connection.execute(split)))
+
+
+def anything_said_in(connection: Connection, folder: bytes) -> bool:
+    """Whether a face in this folder has a name or a correction."""
+    theirs = (
+        select(faces.c.id).join(files, files.c.photo_id == faces.c.photo_id).where(inside(folder))
+    )
+    said = _STATED | people.c.name.is_not(None) | people.c.corrected
+    stated = select(members).join(people).where(members.c.face_id.in_(theirs), said).exists()
+    return bool(
+        connection.scalar(select(stated | exists().where(rejections.c.face_id.in_(theirs))))
+    )
+
+
+def ranked(connection: Connection, only: int | None = None) -> list[tuple[int, str | None, int]]:
+    """Each person's id, name and photos, the most photographed first. Copies count once."""
+    count = func.count(func.coalesce(twins.c.original_id, faces.c.id).distinct())
+    query = (
+        select(people.c.id, people.c.name, count)
+        .select_from(members.join(people).join(faces))
+        .outerjoin(twins, twins.c.face_id == faces.c.id)
+        .where(is_shown(faces.c.photo_id), true() if only is None else people.c.id == only)
+        .group_by(people.c.id)
+        .order_by(count.desc(), people.c.id)
+    )
+    return list(connection.execute(query))
+
+
+class Membership(NamedTuple):
+    face: int
+    photo: int
+    person: int | None
+    confirmed: bool
+    box: Box
+
+
+def of_people(connection: Connection, person_ids: Iterable[int]) -> list[Membership]:
+    return _memberships(connection, among(members.c.person_id, person_ids))
+
+
+def of_faces(connection: Connection, face_ids: Iterable[int]) -> list[Membership]:
+    return _memberships(connection, among(faces.c.id, face_ids))
+
+
+def _memberships(connection: Connection, which: ColumnElement[bool]) -> list[Membership]:
+    query = select(faces.c.id, faces.c.photo_id, members.c.person_id, _STATED, *BOX)
+    rows = connection.execute(query.select_from(faces.outerjoin(members)).where(which))
+    return [Membership(*row[:3], bool(row[3]), Box(*row[4:])) for row in rows]
+
+
+def covers(connection: Connection, person_ids: Iterable[int]) -> dict[int, int]:
+    """The id of each person's clearest face."""
+    clarity = func.max(faces.c.quality * func.min(faces.c.width, _LARGE_ENOUGH))
+    query = (
+        select(members.c.person_id, faces.c.id, clarity).join(faces).group_by(members.c.person_id)
+    )
+    rows = connection.execute(query.where(among(members.c.person_id, person_ids)))
+    return {person: face for person, face, _ in rows}
+
+
+def defining_faces(
+    connection: Connection, unnamed: bool
+) -> list[tuple[int, int, str | None, bytes]]:
+    """Each face's id, its person's id and name, and its packed signature.
+
+    A named person is known by the faces that were given that name, if any were.
+    """
+    other = members.alias()
+    any_stated = select(other.c.person_id).where(other.c.source > Authority.GROUPING)
+    defining = people.c.name.is_not(None) & (_STATED | people.c.id.not_in(any_stated))
+    query = select(faces.c.id, people.c.id, people.c.name, faces.c.signature)
+    query = query.select_from(members.join(faces).join(people)).where(is_shown(faces.c.photo_id))
+    return list(
+        connection.execute(query.where(defining | people.c.name.is_(None) if unnamed else defining))
+    )

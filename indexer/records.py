@@ -1,11 +1,24 @@
 """What is stored of a photo. This module imports no database, so that workers start quickly."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Any, NamedTuple, TypeAlias
 
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
+
+ANALYSIS = 2
+"""Raise this when a release can get more from a photo. `index` then reads each one again, adds the
+faces that are new, and keeps the rest with their names."""
+
+
+class Authority(IntEnum):
+    """Who said that a face is a person's. A lower one never overrides a higher."""
+
+    GROUPING = 0
+    FILES = 1  # a folder's name or an XMP region
+    USER = 2
 
 
 class Box(NamedTuple):
@@ -33,4 +46,4 @@ class Photo:
     orientation: int  # EXIF's, which took the stored pixels to upright
     fingerprint: bytes  # of the whole picture, for finding copies
     faces: list[Face]
-    names: dict[int, str]  # that the file's own metadata gives, by position in `faces`
+    xmp: bytes = b""  # its own packet, if that may name faces

@@ -10,9 +10,9 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
-from indexer.errors import GalleryError
-from indexer.schema import State, files, roots
-from indexer.walk import SEPARATOR, is_offline
+from facesearch.indexer.errors import GalleryError
+from facesearch.indexer.schema import FileState, files, roots
+from facesearch.indexer.walk import SEPARATOR, is_offline
 
 _EVERY_ROOT = select(roots).order_by(roots.c.path)
 
@@ -95,13 +95,13 @@ def follow_moved_roots(connection: Connection) -> int:
             continue
         held = inside(root.path) & files.c.photo_id.is_not(None)
         since = select(other.c.photo_id).where(
-            other.c.state == State.PRESENT,
+            other.c.state == FileState.PRESENT,
             other.c.found > root.seen,
             ~inside(root.path, other.c.path),
         )
         reappeared = files.c.photo_id.in_(since)
         counts = select(func.count(), func.count().filter(reappeared)).where(held)
-        total, elsewhere = connection.execute(counts.where(files.c.state < State.LOST)).one()
+        total, elsewhere = connection.execute(counts.where(files.c.state < FileState.LOST)).one()
         if 2 * elsewhere > total:
             moved += elsewhere
             gone = reappeared | files.c.photo_id.is_(None)

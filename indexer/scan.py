@@ -7,10 +7,10 @@ from itertools import islice
 from sqlalchemy import Connection, bindparam, delete, update
 from sqlalchemy.dialects.sqlite import insert
 
-from indexer.database import Database
-from indexer.roots import Root, end_of, mark_seen
-from indexer.schema import State, files
-from indexer.walk import Entry, Walk, folder_key, is_offline
+from facesearch.indexer.database import Database
+from facesearch.indexer.roots import Root, end_of, mark_seen
+from facesearch.indexer.schema import FileState, files
+from facesearch.indexer.walk import Entry, Walk, folder_key, is_offline
 
 PAGE = 4096
 _ROWS = (
@@ -50,23 +50,23 @@ def _compare(
 ) -> None:
     """Reconcile the rows from `start` up to `end` with the files that are on disk there."""
     while rows := connection.exec_driver_sql(_ROWS, (start, end)).all():
-        changes: dict[State, list[bytes]] = {state: [] for state in State}
+        changes: dict[FileState, list[bytes]] = {state: [] for state in FileState}
         for path, size, modified, changed, state in rows:
             entry = page.pop(path, None)
             if entry == (path, size, modified, changed):
                 if state:
-                    changes[State.PRESENT].append(path)
+                    changes[FileState.PRESENT].append(path)
             elif entry:
-                changes[State.PENDING].append(path)
-            elif state < State.LOST and not (path.startswith(spared) and path not in spared):
-                changes[State.LOST].append(path)
+                changes[FileState.PENDING].append(path)
+            elif state < FileState.LOST and not (path.startswith(spared) and path not in spared):
+                changes[FileState.LOST].append(path)
         for state, paths in changes.items():
             if which := [{"which": path} for path in paths]:
                 connection.execute(update(files).where(_THIS_FILE).values(state=state), which)
-                if state == State.LOST:
+                if state == FileState.LOST:
                     unneeded = delete(files).where(_THIS_FILE, files.c.photo_id.is_(None))
                     connection.execute(unneeded, which)
         start = rows[-1][0] + b"\0"
     if page:
-        new = insert(files).values(state=State.PENDING, found=time.time())
+        new = insert(files).values(state=FileState.PENDING, found=time.time())
         connection.execute(new, [{"path": path} for path in page])

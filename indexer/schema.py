@@ -19,19 +19,11 @@ from sqlalchemy import (
 REVISION = "0004"
 
 
-class State(IntEnum):
+class FileState(IntEnum):
     PRESENT = 0
     PENDING = 1  # new or changed, and not read yet
     LOST = 2  # found missing by a run that has not ended; it may still turn up elsewhere
     MISSING = 3
-
-
-class Source(IntEnum):
-    """Who said that a face is a person's. A lower one never overrides a higher."""
-
-    GROUPING = 0
-    FILES = 1  # a folder's name or an XMP region
-    USER = 2
 
 
 metadata = MetaData()
@@ -65,6 +57,8 @@ photos = Table(
     Column("height", Integer, nullable=False),
     Column("orientation", Integer, nullable=False),
     Column("fingerprint", LargeBinary, nullable=False),
+    # The version of the analysis that it had. An older one is read again.
+    Column("analysis", Integer, nullable=False, server_default="1", index=True),
     sqlite_autoincrement=True,
 )
 
@@ -115,6 +109,7 @@ people = Table(
     Column("id", Integer, primary_key=True),
     Column("name", Text),
     Column("key", Text, unique=True),  # the name as it is matched
+    Column("corrected", Boolean, nullable=False, server_default="0"),  # the user merged into it
     sqlite_autoincrement=True,
 )
 
@@ -123,7 +118,7 @@ members = Table(
     metadata,
     Column("face_id", ForeignKey("faces.id", ondelete="CASCADE"), primary_key=True),
     Column("person_id", ForeignKey("people.id", ondelete="CASCADE"), nullable=False),
-    Column("source", Integer, nullable=False),
+    Column("source", Integer, nullable=False),  # an Authority
     Index("members_by_person", "person_id", "source"),
 )
 
@@ -143,13 +138,14 @@ twins = Table(
     Column("original_id", ForeignKey("faces.id", ondelete="CASCADE"), nullable=False, index=True),
 )
 
-# Folders whose names were read. One with no person was forgotten, and is not read again.
+# Folders whose names were read. One with no person and no problem was forgotten, and stays so.
 enrolled = Table(
     "enrolled",
     metadata,
     Column("folder", LargeBinary, primary_key=True),
     Column("person_id", ForeignKey("people.id", ondelete="SET NULL"), index=True),
     Column("contents", LargeBinary, nullable=False),  # a hash of its photos' ids
+    Column("problem", Text),  # with no person, why no face got its name; it may be empty
 )
 
 # Where forgotten faces were, in fractions of the photo's sides. It outlives the photo's row.
@@ -159,6 +155,33 @@ forgotten = Table(
     Column("digest", LargeBinary, primary_key=True),
     Column("x", Float, primary_key=True),
     Column("y", Float, primary_key=True),
+    # Hashes by which a copy of that one shot is known.
+    Column("picture", LargeBinary),
+    Column("face", LargeBinary),
+)
+
+# The named regions of XMP, as last read. One with no face and no problem has yet to be placed.
+regions = Table(
+    "regions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("photo_id", ForeignKey("photos.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("sidecar", LargeBinary, nullable=False),  # its path, or empty for the photo's own XMP
+    Column("name", Text, nullable=False),
+    Column("corners", JSON, nullable=False),  # in the upright photo
+    Column("authority", Integer, nullable=False),
+    Column("exported", Boolean, nullable=False),  # by this gallery
+    Column("face_id", ForeignKey("faces.id", ondelete="CASCADE"), index=True),
+    Column("problem", Text),
+)
+
+# The user's edits in order, each with the rows that it replaced.
+edits = Table(
+    "edits",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("summary", Text, nullable=False),
+    Column("before", JSON, nullable=False),
 )
 
 # What comparing two photos' pixels showed, so that it is done once.

@@ -15,17 +15,17 @@ import filelock
 import numpy as np
 from sqlalchemy import Connection, func, select
 
-from indexer.catalogue import each_signature
-from indexer.database import Database, read_settings
-from indexer.errors import GalleryError
-from indexer.files import digest_of
-from indexer.records import Array
-from indexer.schema import faces
+from facesearch.indexer.catalogue import count_faces, each_signature
+from facesearch.indexer.database import Database, read_settings
+from facesearch.indexer.errors import GalleryError
+from facesearch.indexer.files import digest_of
+from facesearch.indexer.records import Array
+from facesearch.indexer.schema import faces
 
 FLAT_UP_TO = 20_000
 _NEWEST = select(func.max(faces.c.id))
 _CHECKSUM = 32
-_MOST_ON_CARD = 2048  # FAISS's limit on k there
+_MOST_ON_GPU = 2048  # FAISS's limit on k there
 
 
 def empty_index(spread: Array, size: int) -> Any:
@@ -44,7 +44,14 @@ def empty_index(spread: Array, size: int) -> Any:
 class VectorIndex:
     """Finds the faces whose `keys` are nearest to a probe. Threads may share one."""
 
-    def __init__(self, database: Database, keys: Callable[[Array], Array], spread: Array) -> None:
+    def __init__(
+        self,
+        database: Database,
+        keys: Callable[[Array], Array],
+        spread: Array,
+        use_gpu: Callable[[], bool],
+    ) -> None:
+        self._use_gpu = use_gpu
         self._database = database
         self._keys = keys
         self._spread = spread
@@ -52,7 +59,7 @@ class VectorIndex:
         self._file_lock = filelock.FileLock(database.folder / "faiss.lock", mode=0o600)
         self._lock = threading.Lock()
         self._index: Any = None
-        self._on_card: Any = None
+        self._on_gpu: Any = None
         self._epoch: str | None = None
         self._last = self._saved = 0
 
@@ -62,7 +69,7 @@ class VectorIndex:
             epoch = read_settings(connection).get("epoch")
             newest = connection.scalar(_NEWEST) or 0
             if self._index is None or epoch != self._epoch:
-                self._index, self._on_card, self._last, self._saved = None, None, 0, -1
+                self._index, self._on_gpu, self._last, self._saved = None, None, 0, -1
                 self._epoch = epoch
                 with suppress(OSError, RuntimeError):
                     self._load(connection)
@@ -74,8 +81,9 @@ class VectorIndex:
         """The ids of up to `count` faces, nearest first."""
         with self._lock:
             index, count = self._index, max(min(count, self._index.ntotal), 1)
-            if index.ntotal <= FLAT_UP_TO and count <= _MOST_ON_CARD and faiss.get_num_gpus():
-                index = self._on_card = self._on_card or faiss.index_cpu_to_all_gpus(index, ngpu=1)
+            fits = index.ntotal <= FLAT_UP_TO and count <= _MOST_ON_GPU
+            if fits and faiss.get_num_gpus() and self._use_gpu():
+                index = self._on_gpu = self._on_gpu or faiss.index_cpu_to_all_gpus(index, ngpu=1)
             # One probe gains nothing from threads, and FAISS's then spin in the way of NumPy's.
             threads = faiss.omp_get_max_threads()
             faiss.omp_set_num_threads(1)
@@ -93,13 +101,10 @@ class VectorIndex:
 
     def _extend(self, connection: Connection) -> None:
         had = self._index.ntotal if self._index is not None else 0
-        size = (
-            had
-            + connection.execute(select(func.count()).where(faces.c.id > self._last)).scalar_one()
-        )
+        size = had + count_faces(connection, after=self._last)
         if self._index is None or had <= FLAT_UP_TO < size:
             self._index, self._last, self._saved = empty_index(self._spread, size), 0, -1
-        self._on_card = None
+        self._on_gpu = None
         for ids, signatures in each_signature(connection, self._last):
             self._index.add_with_ids(self._keys(signatures), ids)
             self._last = int(ids[-1])

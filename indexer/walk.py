@@ -4,12 +4,13 @@ import fnmatch
 import os
 import re
 import stat
+import sys
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from typing import TypeAlias
 
-from indexer.folders import mount_points
-from indexer.libraries import holds_previews
+from facesearch.indexer.folders import mount_points, real_path
+from facesearch.indexer.libraries import holds_previews
 
 Stamp: TypeAlias = tuple[int, float, float]
 """Size, modification time and change time. The last gives away an edit that kept the others."""
@@ -18,6 +19,8 @@ Entry: TypeAlias = tuple[bytes, int, float, float]
 
 SEPARATOR = os.fsencode(os.sep)
 _UNREADABLE = (-1, 0.0, 0.0)
+_WINDOWS_RECALL = 0x1000 | 0x40000 | 0x400000  # offline, recall on open, recall on data access
+_MACOS_DATALESS = 0x40000000
 _SYSTEM_NAMES = frozenset(
     b"@eadir|@recycle|@recently-snapshot|@__thumb|#recycle|#snapshot|$recycle.bin|recycler|"
     b"lost+found|system volume information|__macosx|thumbs.db|desktop.ini|trash".split(b"|")
@@ -25,12 +28,19 @@ _SYSTEM_NAMES = frozenset(
 
 
 def stamp_of(status: os.stat_result) -> Stamp:
-    return status.st_size, status.st_mtime, status.st_ctime
+    # Windows has no change time: `stat` gives the time of creation there, and `fstat` another.
+    return status.st_size, status.st_mtime, 0.0 if sys.platform == "win32" else status.st_ctime
+
+
+def is_placeholder(status: os.stat_result) -> bool:
+    """Whether a file's content is only in OneDrive, iCloud or the like."""
+    on_windows = getattr(status, "st_file_attributes", 0) & _WINDOWS_RECALL
+    return bool(on_windows or getattr(status, "st_flags", 0) & _MACOS_DATALESS)
 
 
 def folder_key(folder: str | bytes | os.PathLike[str]) -> bytes:
     """A folder's real path with a separator at its end: the prefix of everything in it."""
-    return os.path.join(os.fsencode(os.path.realpath(folder)), b"")
+    return os.path.join(os.fsencode(real_path(folder)), b"")
 
 
 def is_hidden(name: bytes) -> bool:
@@ -91,7 +101,7 @@ class Walk:
                 found[path] = (path, *_UNREADABLE)
                 continue
             if stat.S_ISREG(status.st_mode):
-                found[path] = (path, status.st_size, status.st_mtime, status.st_ctime)
+                found[path] = (path, *stamp_of(status))
             elif stat.S_ISDIR(status.st_mode):
                 folders[path + SEPARATOR] = entry
         for path, entry in sorted(folders.items()):  # of two links to one folder, the first wins

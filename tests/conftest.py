@@ -1,4 +1,5 @@
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 import cv2
@@ -8,6 +9,15 @@ from PIL import Image
 
 from facesearch import Gallery
 from tests.helpers import MANY, Command, contents, portraits
+
+# Some systems have no build of these.
+NEEDS = {
+    "torch": ("detector_training", "layerwise", "networks", "paper", "training"),
+    "ray": ("cluster",),
+}
+collect_ignore = [
+    f"test_{name}.py" for module, names in NEEDS.items() if not find_spec(module) for name in names
+]
 
 
 @pytest.fixture(autouse=True)

@@ -16,9 +16,9 @@ from PIL import Image
 from skimage import data
 
 from benchmarks.timing import FACESEARCH, server
-from cli.main import main
 from facesearch import Gallery
-from facesearch.vision.boxes import overlaps
+from facesearch.boxes import iou
+from facesearch.cli.main import main
 
 MANY = 900
 
@@ -43,7 +43,7 @@ def side_by_side(*pictures):
 
 def overlap(a, b):
     a, b = (np.array([[x, y, x + w, y + h]], float) for x, y, w, h in (a, b))
-    return overlaps(a, b).item()
+    return iou(a, b).item()
 
 
 def copy_people(real, folder, count):
@@ -177,10 +177,10 @@ def wait_for(condition):
 # Commits after each batch and dawdles, so that the run is still going when the test acts.
 SLOW_INDEX = """
 import sys, time
-from cli.main import main
-from facesearch import reading
-reading._COMMIT_SECONDS = 0
-collect = reading._collect
-reading._collect = lambda batch: time.sleep(0.3) or collect(batch)
+from facesearch.cli.main import main
+from facesearch.indexing import analyse
+analyse._COMMIT_SECONDS = 0
+collect = analyse._collect
+analyse._collect = lambda batch: time.sleep(0.3) or collect(batch)
 main(["index", *sys.argv[1:]])
 """

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from facesearch.cluster import tasks
-from facesearch.cluster.connect import private_environment
 from facesearch.errors import ModelError
+from facesearch.indexing.workers.cluster import tasks
+from facesearch.indexing.workers.cluster.connect import private_environment
 from tests.helpers import MANY, SLOW_INDEX, contents, spawn, wait_for
 
 TWO_NODES = """
@@ -98,7 +98,7 @@ def test_a_wrong_address_is_refused_before_anything_is_stored(run, two, db):
 
 
 def test_a_node_must_have_the_model_and_see_the_photos(gallery, two):
-    model = gallery.context.model.id
+    model = gallery._recogniser.model.id
     with pytest.raises(ModelError, match="not the gallery's"):
         tasks.check("default", "another", [bytes(two)])
     with pytest.raises(FileNotFoundError):

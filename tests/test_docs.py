@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from cli.reference import reference
 from examples.demo import make_photos
+from facesearch.cli.reference import reference
 
 PROJECT = Path(__file__).parent.parent
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]

@@ -15,9 +15,9 @@ import numpy as np
 import pytest
 
 from facesearch import Gallery, GalleryError, ModelError
+from facesearch.indexer import catalogue
 from facesearch.model.folder import DEFAULT_MODEL, Model, save_scoring
 from facesearch.model.scoring import Projection
-from indexer import catalogue
 from tests.helpers import FACESEARCH, MANY, SLOW_INDEX, contents, spawn, wait_for
 
 
@@ -208,7 +208,7 @@ def test_a_stopped_change_of_model_goes_on_and_never_mixes(
         Gallery(db, model=other_model, progress=stop).index()
     with pytest.raises(ModelError):
         Gallery(db, model=DEFAULT_MODEL).query(asked)
-    with Gallery(db).context.database.exclusively(), pytest.raises(GalleryError, match="another"):
+    with Gallery(db)._database.exclusively(), pytest.raises(GalleryError, match="another"):
         Gallery(db).query(asked)
     assert [m.path.name for m in Gallery(db).query(asked)[0].matches] == ["hopper.jpg"]
     assert asked_after == [0, 1, 2]

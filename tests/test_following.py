@@ -6,8 +6,8 @@ from unicodedata import normalize
 
 import pytest
 
-from facesearch.vision.workers import Workers
-from indexer import scan
+from facesearch.indexer import scan
+from facesearch.indexing.workers.local import Workers
 from tests.helpers import bind_mount
 
 

@@ -12,8 +12,7 @@ import pillow_heif
 import pytest
 from PIL import Image
 
-from facesearch.vision import decode
-from facesearch.vision.decode import UPRIGHT
+from facesearch.media import decode
 from tests.helpers import overlap, spawn
 
 
@@ -25,7 +24,9 @@ def encoded(image, kind, **options):
 def turned(image, orientation, kind="JPEG"):
     exif = Image.Exif()
     exif[0x112] = orientation
-    way = UPRIGHT.get({6: 8, 8: 6}.get(orientation, orientation))
+    ways = ("FLIP_LEFT_RIGHT", "ROTATE_180", "FLIP_TOP_BOTTOM", "TRANSPOSE")
+    ways += ("ROTATE_90", "TRANSVERSE", "ROTATE_270")
+    way = Image.Transpose[ways[orientation - 2]] if orientation > 1 else None
     stored = image if way is None else image.transpose(way)
     if kind == "HEIF":
         return heif(stored, exif=exif.tobytes())

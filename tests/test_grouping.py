@@ -68,7 +68,7 @@ def test_look_alikes_who_share_photos_stay_apart_but_a_mirror_does_not_split(mod
 
 def test_copies_count_once(model):
     faces = new_faces(made(model, [0, 1, 1])[[0, 0, 0, 1, 1, 2]])
-    faces = replace(faces, originals=find_originals(faces))
+    faces = replace(faces, originals=find_originals(model, faces, lambda a, _: a < 0))
     assert faces.originals.tolist() == [0, 0, 0, 3, 3, 5]
     labels = group(model, faces)
     assert not labels[:3].any() and len({*labels[3:]}) == 1 and labels[3]

@@ -6,14 +6,16 @@ from PIL import Image
 
 from facesearch.evaluation import hard_faces
 from facesearch.model.folder import DEFAULT_MODEL, Model
-from facesearch.vision.card import CardEngine
-from facesearch.vision.engine import Engine
+from facesearch.vision.cpu import CpuEngine
+from facesearch.vision.cuda import CudaEngine
 from facesearch.vision.finder import Finder
 
 
 @pytest.fixture(params=["cpu", "torch"])
 def finder(request):
-    engine = Engine(DEFAULT_MODEL) if request.param == "cpu" else CardEngine(DEFAULT_MODEL, "cpu")
+    engine = (
+        CpuEngine(DEFAULT_MODEL) if request.param == "cpu" else CudaEngine(DEFAULT_MODEL, "cpu")
+    )
     return Finder(engine, Model.load(DEFAULT_MODEL).detection_threshold)
 
 

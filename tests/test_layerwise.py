@@ -6,12 +6,12 @@ import torch
 from torch import nn
 
 from facesearch.model.edge import STAGES, EdgeDeepID2
-from facesearch.model.folder import DEFAULT_MODEL, read_card
+from facesearch.model.folder import DEFAULT_MODEL, read_manifest
 from facesearch.model.maths import unit
 from facesearch.model.modules import load_module
 from facesearch.training import int8_form, spoiling
 from facesearch.training.layerwise import LayerTeacher
-from facesearch.vision.engine import Engine
+from facesearch.vision.cpu import CpuEngine
 from facesearch.vision.finder import Finder
 from tests.test_training import ColourTeacher, finds_its_own
 
@@ -51,7 +51,7 @@ def exported(teacher, file):
 
 @pytest.fixture(scope="module")
 def crop(hopper):
-    return Finder(Engine(DEFAULT_MODEL), 0.6).find(np.asarray(hopper)).crops[0]
+    return Finder(CpuEngine(DEFAULT_MODEL), 0.6).find(np.asarray(hopper)).crops[0]
 
 
 def test_a_teacher_gives_its_layers_only_if_they_fit(tmp_path, crop):
@@ -72,7 +72,7 @@ def test_a_student_of_layers_is_a_model_folder_that_works(
     assert run("train", tinted, "--out", out, *options).status == 0
     assert "forced" in caplog.text and "chained" in caplog.text
     assert isinstance(load_module(out, "extractor"), EdgeDeepID2)
-    assert (read_card(out)["input_side"], read_card(out)["add_mirror"]) == (96, False)
+    assert (read_manifest(out)["input_side"], read_manifest(out)["add_mirror"]) == (96, False)
     assert finds_its_own(run, tinted, out)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
+from facesearch.boxes import Detections
 from facesearch.evaluation import detection
 from facesearch.model.folder import DEFAULT_MODEL, Model
 from facesearch.model.joint_bayesian import JointBayesian, fit_covariances
@@ -11,7 +12,6 @@ from facesearch.model.maths import unit
 from facesearch.model.scoring import Calibration
 from facesearch.people.sets import Sets
 from facesearch.vision.align import TEMPLATE, similarity, transform
-from facesearch.vision.boxes import Detections
 
 SEEDS = pytest.mark.parametrize("seed", range(5))
 
@@ -76,7 +76,7 @@ def test_sets_that_grow_score_as_pooled_queries_do(seed):
     grown.absorb(0, 1)
     grown.absorb(0, 2)
     score = model.compare(faces[:3], faces[3:])[0]
-    expected = model.calibration.evidence(score, whole.crowding.mean(), 3, 1).item()
+    expected = model.calibration.evidence(score, whole.hubness.mean(), 3, 1).item()
     assert whole.evidence(np.array([1]), np.array([0])).item() == pytest.approx(expected, abs=1e-2)
     assert grown.evidence(np.array([0]), np.array([3])).item() == pytest.approx(expected, abs=1e-2)
 
@@ -84,7 +84,7 @@ def test_sets_that_grow_score_as_pooled_queries_do(seed):
 def test_faces_that_resemble_the_crowd_match_themselves_but_not_each_other():
     model, rng = Model.load(DEFAULT_MODEL), np.random.default_rng(0)
     crowd = model.projection.types
-    ordinary = unit(crowd[model.crowding(crowd).argmax()] + 0.5 * unit(rng.normal(size=(2, 180))))
+    ordinary = unit(crowd[model.hubness(crowd).argmax()] + 0.5 * unit(rng.normal(size=(2, 180))))
     rare = unit(unit(rng.normal(size=180)) + 0.5 * unit(rng.normal(size=(2, 180))))
     chances = [
         model.calibration.probability(model.compare(pair[:1], pair)[1], 1000)

@@ -10,8 +10,8 @@ from alembic.migration import MigrationContext
 from sqlalchemy import create_engine
 
 from facesearch import Gallery
-from indexer import schema
-from indexer.database import MIGRATIONS, migrate
+from facesearch.indexer import schema
+from facesearch.indexer.database import MIGRATIONS, migrate
 
 REVISIONS = sorted(file.name[:4] for file in (MIGRATIONS / "versions").glob("*.py"))
 
@@ -43,7 +43,7 @@ def dump(folder):
 def test_the_revisions_make_the_declared_tables(gallery, two):
     gallery.index(two)
     assert REVISIONS[-1] == schema.REVISION
-    with gallery.context.database.read() as connection:
+    with gallery._database.read() as connection:
         assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
 
 

@@ -1,6 +1,6 @@
-"""Torch on a card, and int8 ONNX on a CPU, give the same faces.
+"""Torch on a GPU, and int8 ONNX on a CPU, give the same faces.
 
-With no card the torch code runs on the CPU. `pytest -k cuda` runs the cases that need one.
+With no GPU the torch code runs on the CPU. `pytest -k cuda` runs the cases that need one.
 """
 
 import io
@@ -13,16 +13,17 @@ from PIL import ExifTags, Image, ImageOps
 from facesearch import Gallery, PhotoError
 from facesearch.errors import ModelError
 from facesearch.model.folder import DEFAULT_MODEL, Model
-from facesearch.vision import card_jpeg
+from facesearch.vision import cuda_jpeg
 from facesearch.vision.align import TEMPLATE
 from facesearch.vision.analyser import Analyser
-from facesearch.vision.card import CardEngine
-from facesearch.vision.engine import Engine
+from facesearch.vision.batching import aligned_crops
+from facesearch.vision.cpu import CpuEngine
+from facesearch.vision.cuda import CudaEngine
 from facesearch.vision.finder import Finder
 from tests.helpers import overlap, side_by_side
 from tests.test_xmp import SIDECAR
 
-needs_card = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA card")
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA GPU")
 
 
 def decode_as_torchcodec_does(files, device):
@@ -33,11 +34,11 @@ def decode_as_torchcodec_does(files, device):
     return [torch.tensor(np.asarray(image), device=device).permute(2, 0, 1) for image in images]
 
 
-@pytest.fixture(params=["cpu", pytest.param("cuda", marks=needs_card)])
-def card(request, monkeypatch):
-    if not card_jpeg._decoder():  # its wheels need a CUDA build of torch
-        monkeypatch.setattr(card_jpeg, "_decoder", lambda: decode_as_torchcodec_does)
-    return CardEngine(DEFAULT_MODEL, request.param)
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=needs_gpu)])
+def gpu(request, monkeypatch):
+    if not cuda_jpeg.decoder():  # its wheels need a CUDA build of torch
+        monkeypatch.setattr(cuda_jpeg, "decoder", lambda: decode_as_torchcodec_does)
+    return CudaEngine(DEFAULT_MODEL, request.param)
 
 
 @pytest.fixture
@@ -56,11 +57,11 @@ def mixed(folder, hopper, collins):
 
 
 def analysed(engine, paths):
-    return Analyser(Model.load(DEFAULT_MODEL), engine).photos(paths)
+    return Analyser.on(engine, Model.load(DEFAULT_MODEL)).photos(paths)
 
 
-def test_a_batch_gives_the_faces_that_a_cpu_finds(card, mixed):
-    pairs = list(zip(analysed(card, mixed), analysed(Engine(DEFAULT_MODEL), mixed), strict=True))
+def test_a_batch_gives_the_faces_that_a_cpu_finds(gpu, mixed):
+    pairs = list(zip(analysed(gpu, mixed), analysed(CpuEngine(DEFAULT_MODEL), mixed), strict=True))
     assert sum(len(getattr(photo, "faces", ())) for photo, _ in pairs) == 11
     for ours, theirs in pairs:
         if isinstance(theirs, PhotoError):
@@ -79,7 +80,7 @@ def test_a_photo_gives_the_same_faces_alone_as_among_others(mixed, folder, hoppe
     for n in range(20):
         hopper.reduce(3).rotate(3 * n).save(folder / f"{n}.jpg")
     paths = [folder / "named.jpg", *(folder / f"{n}.jpg" for n in range(20)), *mixed]
-    finder = Finder(Engine(DEFAULT_MODEL), 0.6)
+    finder = Finder(CpuEngine(DEFAULT_MODEL), 0.6)
     for path, among in zip(paths, finder.find_all(paths), strict=True):
         (alone,) = finder.find_all([path])
         if isinstance(alone, PhotoError):
@@ -90,59 +91,63 @@ def test_a_photo_gives_the_same_faces_alone_as_among_others(mixed, folder, hoppe
 
 def test_a_cpu_holds_many_small_photos_but_one_large_one(hopper):
     small, large = np.asarray(hopper.reduce(4)), np.asarray(hopper.resize((1024, 1200)))
-    read = Engine(DEFAULT_MODEL).read([small] * 5 + [large] * 3, lambda *_: 1)
+    read = CpuEngine(DEFAULT_MODEL).read([small] * 5 + [large] * 3, lambda *_: 1)
     assert [picture.width for picture in read] == [128] * 5 + [1024]
 
 
-def test_signatures_of_the_same_faces_agree(card, mixed):
-    on_cpu, on_card = (
-        Analyser(Model.load(DEFAULT_MODEL), e) for e in (Engine(DEFAULT_MODEL), card)
+def test_signatures_of_the_same_faces_agree(gpu, mixed):
+    on_cpu, on_gpu = (
+        Analyser.on(e, Model.load(DEFAULT_MODEL)) for e in (CpuEngine(DEFAULT_MODEL), gpu)
     )
     crops = on_cpu.finder.find(mixed[-2]).crops
-    assert np.vecdot(on_cpu.signatures(crops), on_card.signatures(crops)).min() > 0.99
+    assert (
+        np.vecdot(on_cpu.embedder.signatures(crops), on_gpu.embedder.signatures(crops)).min() > 0.99
+    )
 
 
-def test_alignment_agrees_at_every_scale(card, hopper):
+def test_alignment_agrees_at_every_scale(gpu, hopper):
     pixels = np.asarray(hopper.reduce(2).resize(hopper.size))
     turned = TEMPLATE @ [[0.9, 0.3], [-0.3, 0.9]]
     faces = np.stack([TEMPLATE * 4 + 50, TEMPLATE / 2 + 200, turned * 2 + 150, turned - 20])
-    ours = card.align([card._upload(pixels)] * 2, [faces[:0], faces])
-    theirs = Engine(DEFAULT_MODEL).align([pixels], [faces])[0]
+    ours = aligned_crops(gpu, [gpu._upload(pixels)] * 2, [faces[:0], faces])
+    theirs = aligned_crops(CpuEngine(DEFAULT_MODEL), [pixels], [faces])[0]
     assert len(ours[0]) == 0
     assert np.abs(ours[1].astype(int) - theirs).mean((1, 2, 3)).max() < 3
 
 
-def test_jpegs_are_decoded_upright(card, folder, hopper):
+def test_jpegs_are_decoded_upright(gpu, folder, hopper):
     for orientation in range(1, 9):
         exif = Image.Exif()
         exif[ExifTags.Base.Orientation] = orientation
         hopper.reduce(4).save(folder / f"{orientation}.jpg", exif=exif, subsampling=0)
     paths = sorted(folder.iterdir())
-    decoded = card_jpeg.decode_jpegs(paths, card._device).values()
-    for ours, theirs in zip(decoded, Engine(DEFAULT_MODEL).read(paths, lambda *_: 1), strict=True):
+    decoded = cuda_jpeg.decode_jpegs(paths, gpu._device).values()
+    for ours, theirs in zip(
+        decoded, CpuEngine(DEFAULT_MODEL).read(paths, lambda *_: 1), strict=True
+    ):
         assert (ours.width, ours.orientation) == (theirs.width, theirs.orientation)
         assert np.abs(ours.pixels.cpu().numpy().astype(int) - theirs.pixels).mean() < 2
 
 
-def test_a_batch_that_does_not_fit_is_halved(card, two):
+def test_a_batch_that_does_not_fit_is_halved(gpu, two):
     paths, most = sorted(two.iterdir()) * 3, 6
-    whole = analysed(card, paths)
+    whole = analysed(gpu, paths)
 
     def refuse_large(module, inputs):
         if len(inputs[0]) > most:
             raise torch.OutOfMemoryError
 
-    for network in card.load():
+    for network in (gpu._detector, gpu._extractor):
         network.register_forward_pre_hook(refuse_large)
     most = 3
-    for ours, theirs in zip(analysed(card, paths), whole, strict=True):
+    for ours, theirs in zip(analysed(gpu, paths), whole, strict=True):
         assert ours.faces[0].signature @ theirs.faces[0].signature > 0.995
     most = 0
     with pytest.raises(ModelError, match="out of memory"):
-        analysed(card, paths)
+        analysed(gpu, paths)
 
 
-@needs_card
+@needs_gpu
 def test_a_gallery_indexed_with_cuda_serves_a_cpu(db, two, asked):
     Gallery(db, device="cuda").index(two)
     assert [m.path.name for m in Gallery(db, device="cpu").query(asked)[0].matches] == [

@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 
-from facesearch.vision import workers
-from indexer import files
+from facesearch.indexer import files
+from facesearch.indexing.workers import local as workers
 
 
 @pytest.fixture

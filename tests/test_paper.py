@@ -12,8 +12,8 @@ from facesearch.training.paper import signals
 from facesearch.training.paper.pool import pool
 from facesearch.training.paper.selection import Selector, forward_backward
 from facesearch.training.paper.signals import JointLoss, Signals
-from facesearch.vision.card import CardEngine
-from facesearch.vision.engine import Engine
+from facesearch.vision.cpu import CpuEngine
+from facesearch.vision.cuda import CudaEngine
 
 
 def test_the_network_has_the_papers_shapes():
@@ -123,7 +123,7 @@ def test_a_paper_model_works_like_any_other(run, tinted, tmp_path, recipe, patch
     found = run.matches(tinted / "7" / "0.jpg", "--min-probability", 0, "--top", 1)
     assert found[0]["path"] == str(tinted / "7" / "0.jpg")
     crops = np.random.default_rng(0).integers(256, size=(3, 96, 96, 3), dtype=np.uint8)
-    features = Engine(out).features(crops)
+    features = CpuEngine(out).features(crops)
     assert features.shape == (3, 160 * patches)
-    assert CardEngine(out, "cpu").features(crops) == pytest.approx(features, abs=1e-3)
+    assert CudaEngine(out, "cpu").features(crops) == pytest.approx(features, abs=1e-3)
     assert run("train", tinted, "--out", tmp_path / "again", "--start-from", out).refused("tuned")

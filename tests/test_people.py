@@ -208,7 +208,7 @@ def test_forget_leaves_no_byte_and_the_person_does_not_return(
         WHERE name LIKE 'G%'"""
     with closing(sqlite3.connect(db / "gallery.sqlite")) as connection:
         rows = connection.execute(query).fetchall()
-    keys = faiss.downcast_index(gallery.context.vectors._index.index).reconstruct_n()
+    keys = faiss.downcast_index(gallery._signatures.vectors._index.index).reconstruct_n()
     secrets = [b"Grace", b"grace", *(s[:40] for s, _ in rows), *(jpeg[700:740] for _, jpeg in rows)]
     secrets += [key.tobytes()[:40] for key in keys[[0, -1]]]
 

@@ -184,7 +184,9 @@ def test_what_only_describes_the_encoding_is_safe_to_lose(run, folder, original)
     exif.update({0x131: "An editor", 0x11A: 72, 0x11B: 72, 0x112: 1})
     text.add_text("Software", "An editor")
     original.reduce(2).save(folder / "a.jpg", exif=exif, comment="Created with GIMP", dpi=(96, 96))
-    original.reduce(4).save(folder / "b.png", pnginfo=text, dpi=(96, 96))
+    original.resize((original.width // 4, original.height // 4)).save(
+        folder / "b.png", pnginfo=text, dpi=(96, 96)
+    )
     assert removable(run, folder) == ["a.jpg", "b.png"]
 
 

@@ -16,7 +16,7 @@ from tests.helpers import tree
 
 KILLED_APPLY = """
 import os, sys
-from cli.main import main
+from facesearch.cli.main import main
 from facesearch.duplicates import holding
 move, left = holding._move, iter(range(int(sys.argv[2])))
 holding._move = lambda *paths: os._exit(9) if next(left, None) is None else move(*paths)
@@ -93,9 +93,8 @@ def test_names_pass_to_the_keeper(gallery, copies, asked):
     gallery.people.name_from(asked, "Grace")
     gallery.duplicates.apply(gallery.duplicates.find(copies))
     gallery.prune()
-    assert [f.path.name for f in gallery.people.show("Grace").faces if f.confirmed] == [
-        "hopper.jpg"
-    ]
+    confirmed = [face.path.name for face in gallery.people.show("Grace").faces if face.confirmed]
+    assert confirmed == ["grey.jpg", "hopper.jpg"]
 
 
 def test_another_keeper_can_be_chosen(gallery, copies):

@@ -31,7 +31,9 @@ def test_index_is_recursive_and_takes_every_face(run, folder, hopper, collins, a
     Image.fromarray(data.coffee()).save(folder / "coffee.png")
     before = tree(folder)
     report = run.index(folder)
-    assert report == dict(photos=2, faces=2, added=2, moved=0, missing=0, skipped=0, offline=[])
+    assert report == dict(
+        photos=2, faces=2, added=2, moved=0, missing=0, skipped=0, offline=[], unplaced=0
+    )
     (result,) = run.json("query", asked)
     (match,) = result["matches"]
     assert (result["query"], result["person"]) == (str(asked), None)
@@ -86,7 +88,7 @@ def test_the_sheet_is_self_contained_and_keeps_names_as_text(run, two, asked, tm
     assert re.findall(r'<img src="?(\w+)', page) == ["data", "data"]
     assert "&lt;img src=x" in page and "http" not in page.replace("http-equiv", "")
     photo = (two / "collins.jpg").read_bytes()
-    assert run("query", asked, "--html", two / "collins.jpg").refused("is a photo")
+    assert run("query", asked, "--html", two / "collins.jpg").refused("is not a sheet")
     assert (two / "collins.jpg").read_bytes() == photo
 
 
@@ -113,7 +115,7 @@ def test_bad_input_gets_one_clear_line(run, two, asked, tmp_path, db):
     assert both.refused("note.jpg") and "hopper.jpg" in both.out
 
 
-@pytest.mark.skipif(runtime.choose_device("auto") == "cuda", reason="there is a card")
+@pytest.mark.skipif(runtime.choose_device("auto") == "cuda", reason="there is a GPU")
 def test_cuda_with_no_card_is_refused(run, two):
     assert run("index", two, "--device", "cuda").refused("CUDA")
 

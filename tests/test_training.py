@@ -9,6 +9,8 @@ import torch
 from PIL import Image
 from skimage import data
 
+from facesearch.boxes import Detections
+from facesearch.model.cells import cells
 from facesearch.model.detector import Detector
 from facesearch.model.folder import DEFAULT_MODEL, Model
 from facesearch.training import loop, losses, rounding
@@ -17,8 +19,6 @@ from facesearch.training.detector_data import SIDE, cell_targets
 from facesearch.training.extractor_data import ExtractorData
 from facesearch.training.run import Run
 from facesearch.training.teachers import OwnTeacher
-from facesearch.vision.boxes import Detections
-from facesearch.vision.cells import cells
 from tests.helpers import tree
 
 
@@ -120,7 +120,7 @@ def test_a_trained_detector_is_exported_and_evaluated(run, two, tmp_path, hopper
     assert (out / "detector.onnx").read_bytes() != (DEFAULT_MODEL / "detector.onnx").read_bytes()
     assert run.json("evaluate", *sets, "--model", out)[0]["average precision"] < 0.5
     shipped = run.json("evaluate", *sets)
-    assert (shipped[0]["average precision"], shipped[1]["false faces in 100"]) == (1, 0)
+    assert (shipped[0]["average precision"], shipped[-1]["false faces in 100"]) == (1, 0)
     command[2] = tmp_path / "further"
     assert run(*command, "--start-from", two).refused("not a whole model")
     assert run(*command, "--steps", 1, "--batch", 8).status == 0

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from benchmarks.synthetic import fill, signatures
+from facesearch.indexer import neighbours, vectors
 from facesearch.model.maths import unit
-from indexer import neighbours, vectors
 
 
 @pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("flat_up_to", [1000, 20_000])
 def test_search_returns_the_exact_best_as_the_gallery_grows(gallery, monkeypatch, seed, flat_up_to):
     monkeypatch.setattr(vectors, "FLAT_UP_TO", flat_up_to)
-    model, rng = gallery.context.model, np.random.default_rng(seed)
+    model, rng = gallery._recogniser.model, np.random.default_rng(seed)
     faces = signatures(model, rng, rng.integers(0, 300, 4000)).astype(np.float16).astype(np.float32)
     for start, end in ((0, 900), (900, 3990), (3990, 4000)):
         fill(gallery, faces[start:end])
@@ -24,23 +24,23 @@ def test_search_returns_the_exact_best_as_the_gallery_grows(gallery, monkeypatch
 
 def test_every_likely_match_is_given_however_many(gallery):
     people = np.repeat([0, *range(1, 501)], [1500] + [1] * 500)
-    faces = signatures(gallery.context.model, np.random.default_rng(0), people, noise=0.3)
+    faces = signatures(gallery._recogniser.model, np.random.default_rng(0), people, noise=0.3)
     fill(gallery, faces)
     assert sorted(match.face_id for match in gallery.search(faces[:1])[1]) == [*range(1, 1501)]
 
 
 def test_missing_photos_do_not_crowd_out_a_match(gallery):
     people = np.repeat([0, *range(1, 501)], [1000] + [1] * 500)
-    faces = signatures(gallery.context.model, np.random.default_rng(0), people, noise=0.3)
+    faces = signatures(gallery._recogniser.model, np.random.default_rng(0), people, noise=0.3)
     faces[999] = unit(faces[999] + 0.7 * faces[-1])
     fill(gallery, faces)
-    with gallery.context.database.write() as connection:
+    with gallery._database.write() as connection:
         connection.exec_driver_sql("UPDATE files SET state = 3 WHERE photo_id < 1000")
     assert [match.face_id for match in gallery.search(faces[:1])[1]] == [1000]
 
 
 def test_a_few_new_faces_do_not_rewrite_the_file(gallery):
-    faces = signatures(gallery.context.model, np.random.default_rng(0), np.arange(2010))
+    faces = signatures(gallery._recogniser.model, np.random.default_rng(0), np.arange(2010))
     fill(gallery, faces[:2000])
     gallery.search(faces[:1])
     before = (gallery.folder / "faces.faiss").read_bytes()

@@ -9,8 +9,8 @@ import subprocess
 import pytest
 from PIL import Image
 
-from facesearch.xmp.regions import mwg_regions
-from facesearch.xmp.sidecars import read_sidecar
+from facesearch.media.xmp.regions import mwg_regions
+from facesearch.media.xmp.sidecars import read_sidecar
 from tests.helpers import overlap, side_by_side, tree
 from tests.test_formats import turned
 
@@ -73,6 +73,8 @@ def test_a_sidecar_is_read_and_never_overrides_the_user(
     run.index()
     assert names(run) == ["Grace"]
     run.json("people", "name", "Grace", "Admiral")
+    (face,) = run.json("people", "show", "Admiral")[0]["faces"]
+    assert run("people", "confirm", "Admiral", face["id"]).status == 0
     (folder / name).write_text(SIDECAR, encoding)
     run.index()
     assert names(run) == ["Admiral"]
@@ -141,6 +143,9 @@ def test_export_keeps_every_tag_of_a_real_sidecar(run, two, asked, real):
     run.json("people", "export", "--format", "xmp")
     after = exiftool(sidecar)
     assert after["RegionInfo"]["RegionList"].pop()["Name"] == "Grace"
+    assert after.pop("Subject") == "Grace"
+    assert after.pop("PersonInImage") == [before.pop("PersonInImage"), "Grace"]
+    assert after["RegionInfo"].pop("AppliedToDimensions") == {"W": 512, "H": 600, "Unit": "pixel"}
     assert after == before
 
 
@@ -207,7 +212,8 @@ def test_export_only_inserts_bytes(run, folder, hopper, collins, encoding, empty
     run.index(folder)
     run.json("people", "name", folder / "both.jpg", "Эйлин", "--face", 2)
     assert export(run).err == ""
-    after = re.sub("<rdf:li.*</rdf:li>", "", sidecar.read_bytes().decode(encoding))
+    # What is inserted has the usual prefixes, and this sidecar's own are others.
+    after = re.sub(r"<(rdf|mwg-rs):.*?(?=</[rm]:)", "", sidecar.read_bytes().decode(encoding))
     assert after == text.replace("<r:Bag />", "<r:Bag ></r:Bag>")
     assert "Эйлин" in [region.name for region in mwg_regions(read_sidecar(sidecar))]
 

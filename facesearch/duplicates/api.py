@@ -6,21 +6,22 @@ from dataclasses import replace
 from pathlib import Path
 
 from facesearch import upkeep
-from facesearch.context import Context, Folder, absolute, as_path
 from facesearch.errors import FaceSearchError
+from facesearch.indexer import roots
+from facesearch.indexer.walk import folder_key
+from facesearch.indexing.run import Indexer
+from facesearch.paths import PathLike, absolute, as_path
 from facesearch.results import Group, Groups, Moved
-from indexer import roots
-from indexer.walk import folder_key
 
 _LEFT_BY_CHOICE = "you chose to leave it"
 
 
 class Duplicates:
-    def __init__(self, context: Context) -> None:
-        self._context = context
-        self._database = context.database
+    def __init__(self, indexer: Indexer) -> None:
+        self._indexer = indexer
+        self._database, self._signatures = indexer.database, indexer.signatures
 
-    def find(self, *folders: Folder, keep: Sequence[Folder] = ()) -> Groups:
+    def find(self, *folders: PathLike, keep: Sequence[PathLike] = ()) -> Groups:
         """Index what is new, and report the copies in these folders, or in the whole gallery.
 
         Nothing in the `keep` folders is removable. They are searched too. No file is changed.
@@ -40,11 +41,16 @@ class Duplicates:
         owners = {
             max((r for r in known if key.startswith(r)), key=len, default=key) for key in wanted
         }
-        upkeep.index(self._context, sorted(map(as_path, owners)))
+        upkeep.index(self._indexer, sorted(map(as_path, owners)))
         with self._database.exclusively():
-            return find_groups(self._context, lambda path: path.startswith(wanted), protected)
+            return find_groups(
+                self._signatures,
+                self._indexer.progress,
+                lambda path: path.startswith(wanted),
+                protected,
+            )
 
-    def choose(self, group: Group, keeper: Folder) -> list[Group]:
+    def choose(self, group: Group, keeper: PathLike) -> list[Group]:
         """A group again, with each copy confirmed against another of its files as the keeper."""
         from facesearch.duplicates.paths import PROTECTED
         from facesearch.duplicates.plan import find_groups
@@ -55,9 +61,11 @@ class Duplicates:
         with self._database.exclusively():
             safe = [copy.path for copy in group.copies if copy.stays == PROTECTED]
             safe += [group.keep] * group.protected
-            return find_groups(self._context, paths.__contains__, safe, Path(keeper))
+            return find_groups(
+                self._signatures, self._indexer.progress, paths.__contains__, safe, Path(keeper)
+            )
 
-    def decide(self, group: Group, copy: Folder, *, remove: bool) -> Group:
+    def decide(self, group: Group, copy: PathLike, *, remove: bool) -> Group:
         """The group, with one copy to be removed or left because the user says so.
 
         That overrules a doubt or a loss, but not something else's need for the file.
@@ -73,9 +81,9 @@ class Duplicates:
         frees = max(group.frees + (old.size if remove else -old.size), 0)
         return replace(group, copies=[new if c is old else c for c in group.copies], frees=frees)
 
-    def write_sheet(self, groups: Sequence[Group], file: Folder) -> None:
+    def write_sheet(self, groups: Sequence[Group], file: PathLike) -> None:
         """Write a self-contained HTML page with each group's copies side by side."""
-        from facesearch.sheets.page import write_page
+        from facesearch.export.sheets.page import write_page
 
         gaps = groups.gaps() if isinstance(groups, Groups) else []
         write_page(absolute(file), "copies.html", groups=groups, gaps=gaps)
@@ -85,26 +93,26 @@ class Duplicates:
         from facesearch.duplicates.removal import set_aside
 
         with self._database.exclusively():
-            return set_aside(self._context, groups)
+            return set_aside(self._indexer, groups)
 
-    def held(self, *folders: Folder) -> list[Path]:
+    def held(self, *folders: PathLike) -> list[Path]:
         """Where each file that waits in a holding folder came from."""
         from facesearch.duplicates.held import Held
 
-        return Held(self._context, folders).origins()
+        return Held(self._indexer, folders).origins()
 
-    def undo(self, *folders: Folder) -> Moved:
+    def undo(self, *folders: PathLike) -> Moved:
         """Put back every held file of these folders, or of all. Nothing is overwritten."""
         from facesearch.duplicates.held import Held
 
         if folders:
             self._database.create()  # the journals are enough, if the gallery has been lost
         with self._database.exclusively():
-            return Held(self._context, folders).restore()
+            return Held(self._indexer, folders).restore()
 
-    def empty(self, *folders: Folder) -> Moved:
+    def empty(self, *folders: PathLike) -> Moved:
         """Erase held files for good, but only those whose keeper is still in the gallery."""
         from facesearch.duplicates.held import Held
 
         with self._database.exclusively():
-            return Held(self._context, folders).erase()
+            return Held(self._indexer, folders).erase()

@@ -11,15 +11,14 @@ from threadpoolctl import threadpool_limits
 
 from facesearch.arrays import Floats, Ints, Pixels
 from facesearch.duplicates import views
+from facesearch.indexer.neighbours import nearest, pairs
+from facesearch.media.fingerprint import GRID, SIDE
 from facesearch.vision.align import similarity
-from facesearch.vision.fingerprint import GRID, SIDE
-from indexer.neighbours import nearest, pairs
 
 _BY_COLOUR, _BY_LAYOUT, _BY_FACE = 8, 4, 4  # neighbours that each proposes
 _COLOURS_AGREE = 125  # a distance between histograms; the rest are cosines
 _CODES_AGREE = 0.88
 _WHOLE = 0.98
-_FACES_AGREE = 0.82
 _THUMBNAILS_AGREE = 0.7
 _BLANK = 3.0  # a thumbnail's standard deviation
 _DARK = 30  # its brightest pixel
@@ -36,6 +35,7 @@ class Collection:
     face_photos: Ints  # (m,) positions among the photos
     signatures: Floats  # (m, d)
     landmarks: Floats  # (m, 5, 2)
+    faces_agree: float  # the cosine above which two signatures may be of one face in one shot
 
     def content(self, photo: int) -> Floats:
         return views.window(*(self.fingerprints["content"][photo] / GRID).tolist())
@@ -134,7 +134,7 @@ def _by_face(photos: Collection) -> Iterator[tuple[int, int, Floats]]:
     )
     for start in range(0, len(a), 8192):
         x, y = a[start : start + 8192], b[start : start + 8192]
-        alike = np.vecdot(signatures[x], signatures[y]) > _FACES_AGREE
+        alike = np.vecdot(signatures[x], signatures[y]) > photos.faces_agree
         alike &= photos.face_photos[x] != photos.face_photos[y]
         for one, other in zip(x[alike].tolist(), y[alike].tolist(), strict=True):
             first, second = int(photos.face_photos[one]), int(photos.face_photos[other])

@@ -15,8 +15,8 @@ from pathlib import Path
 
 from facesearch.duplicates import takeout
 from facesearch.duplicates.facts import Facts, Item, read_facts, xmp_items
-from facesearch.vision import formats
-from facesearch.xmp.sidecars import read_sidecar, without_our_regions
+from facesearch.media import formats
+from facesearch.media.xmp.sidecars import read_sidecar, without_our_regions
 
 _DEVELOPED = formats.PHOTO_SUFFIXES - formats.RAW_SUFFIXES
 _VIDEOS = (".mov", ".mp4", ".mp")

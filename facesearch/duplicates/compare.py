@@ -1,21 +1,22 @@
-"""Decides on pixels whether two photos are copies, of what kind, and which is the better."""
+"""Decides on pixels whether two photos are copies, and of what kind."""
 
 from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 
-from facesearch.arrays import Floats, Mask, Pixels
+from facesearch.arrays import Floats, Pixels
 from facesearch.duplicates import lineage, proof, views
 from facesearch.duplicates.differences import Difference, difference
 from facesearch.duplicates.facts import Facts
-from facesearch.duplicates.register import in_pixels, magnification, overlay, register, shrunk
+from facesearch.duplicates.ranking import first_that_decides, least_edited
+from facesearch.duplicates.register import magnification, overlay, register, shrunk
 from facesearch.duplicates.version import COARSE, Version
+from facesearch.duplicates.windows import SQUARE, inside, shares
 
 _FINE = 4096
 _BURST_SECONDS = 600
 _DIFFERENT, _EDITED = "it is not a copy of the keeper", "it was edited"
-_SQUARE = np.array([[0, 1, 1, 0], [0, 0, 1, 1], [1, 1, 1, 1]], float)
 
 
 @dataclass
@@ -63,7 +64,7 @@ def compare(a: Version, b: Version, guess: Floats) -> Finding:
     if found == Difference.CONTENT:
         return different
     if not unchanged or found != Difference.NONE:
-        better, why = _least_edited(a, b, transform, found)
+        better, why = least_edited(a, b, transform, found)
         return Finding("edited", different.transform, better, why, [_EDITED, _EDITED])
     if _two_exposures(a, b, x, y, transform):
         return different
@@ -86,7 +87,7 @@ def _resaved(a: Version, b: Version, x: Pixels, y: Pixels, turn: Floats) -> Find
         large = int(b.area > a.area)
         enlarged[large] = lineage.looks_enlarged(lumas[large], lumas[1 - large])
     # Past the third of these, both files stay, and the choice only orders the report.
-    better, why = _first_that_decides(
+    better, why = first_that_decides(
         (not a.coarse.truncated, not b.coarse.truncated, 0, "it is whole"),
         (not doubts[1], not doubts[0], 0, "the others were made from it"),
         (not stays[1], not stays[0], 0, "it holds all that the others do"),
@@ -100,7 +101,7 @@ def _resaved(a: Version, b: Version, x: Pixels, y: Pixels, turn: Floats) -> Find
 def _whole(transform: Floats, side: int) -> Floats | None:
     """The turn or mirror that a transform is, if it takes one whole picture onto the other."""
     turn = min(views.TURNS, key=lambda turn: np.abs(turn - transform).sum())
-    return turn if np.abs((turn - transform) @ _SQUARE).max() < max(0.002, 0.6 / side) else None
+    return turn if np.abs((turn - transform) @ SQUARE).max() < max(0.002, 0.6 / side) else None
 
 
 def _separate_shots(a: Facts, b: Facts) -> bool:
@@ -111,20 +112,12 @@ def _separate_shots(a: Facts, b: Facts) -> bool:
     return 0 < apart < _BURST_SECONDS and not one_lost_its_fraction
 
 
-def _shares(a: Floats, b: Floats, transform: Floats) -> tuple[float, float]:
-    """How much of each of two windows the other shows too."""
-    outlines = [(window @ _SQUARE)[:2].T.astype(np.float32) for window in (transform @ a, b)]
-    shared = cv2.intersectConvexConvex(*(1000 * outline for outline in outlines))[0] / 1e6
-    first, second = (shared / max(cv2.contourArea(outline), 1e-9) for outline in outlines)
-    return first, second
-
-
 def _one_holds_other(a: Version, b: Version, transform: Floats) -> bool:
     """An edit cuts a picture down or tilts it in place. A second shot is merely shifted."""
-    less, more = sorted(_shares(a.content, b.content, transform))
+    less, more = sorted(shares(a.content, b.content, transform))
     centre = np.array([0.5, 0.5, 1])
     in_place = np.abs(transform @ centre - centre).max() < 0.003
-    whole = max(_shares(np.eye(3), np.eye(3), transform))
+    whole = max(shares(np.eye(3), np.eye(3), transform))
     return less > 0.3 and (whole > 0.997 or in_place or (more > 0.85 and less < 0.93 * more))
 
 
@@ -143,25 +136,10 @@ def _difference(
     y = shrunk(y, side / max(y.shape))
     moved, covered = overlay(x, y, transform)
     if contents:
-        covered &= _inside([transform @ contents[0]], y) & _inside([contents[1]], y)
+        covered &= inside([transform @ contents[0]], y) & inside([contents[1]], y)
         covered = cv2.erode(covered, np.ones((11, 11)), borderValue=0)
     first, second = (y, moved) if swapped else (moved, y)
-    return difference(first, second, covered, _inside(faces, y))
-
-
-def _inside(windows: list[Floats], pixels: Pixels) -> Mask:
-    mask, frame = np.zeros(pixels.shape[:2], np.uint8), in_pixels(*pixels.shape[1::-1])
-    for window in windows:
-        cv2.fillConvexPoly(mask, (frame @ window @ _SQUARE)[:2].T.round().astype(np.int32), 1)
-    return mask
-
-
-def _first_that_decides(*tests: tuple[float, float, float, str]) -> tuple[int | None, str]:
-    """Each test gives a value for each version, the gap that counts, and words for the higher."""
-    for first, second, gap, why in tests:
-        if abs(float(first) - float(second)) > gap:
-            return int(second > first), why
-    return None, ""
+    return difference(first, second, covered, inside(faces, y))
 
 
 def _two_exposures(a: Version, b: Version, x: Pixels, y: Pixels, turn: Floats) -> bool:
@@ -186,52 +164,3 @@ def _turned(luma: Pixels, turn: Floats) -> Pixels:
     linear = turn[:2, :2].round().astype(int)
     across, down = linear.sum(1)
     return np.ascontiguousarray((luma if linear[0, 0] else luma.T)[::down, ::across])
-
-
-def _least_edited(
-    a: Version, b: Version, transform: Floats, found: Difference
-) -> tuple[int | None, str]:
-    def colourful(version: Version) -> bool:
-        return bool(np.ptp(version.coarse.pixels[::8, ::8], axis=2).mean() > 1.5)
-
-    def tones(version: Version) -> float:
-        """Their range, less what is clipped: an edit narrows the one or adds to the other."""
-        values = version.coarse.pixels[::5, ::5].ravel()
-        counts = np.bincount(values, minlength=256) / values.size
-        darkest, lightest = np.cumsum(counts).searchsorted((0.0005, 0.9995))
-        return float((lightest - darkest) / 255 - counts[:3].sum() - counts[-3:].sum())
-
-    shown = _shares(np.eye(3), np.eye(3), transform)
-    content = _shares(a.content, b.content, transform)
-    # What one has beyond the other is more of the scene, unless it is a frame or blank corners.
-    blank = (
-        _blank_beyond(a.coarse.pixels, np.linalg.inv(transform)),
-        _blank_beyond(b.coarse.pixels, transform),
-    )
-    framed = abs(content[0] - content[1]) < 0.04 < abs(shown[0] - shown[1])
-    detail = abs(np.linalg.det(transform)) * b.area / a.area
-    return _first_that_decides(
-        (not blank[0], not blank[1], 0, "it has no frame or blank corners"),
-        (framed * shown[0], framed * shown[1], 0.02, "it has no frame"),
-        (shown[1], shown[0], 0.02, "it shows the most"),
-        (
-            found == Difference.INK_ON_SECOND,
-            found == Difference.INK_ON_FIRST,
-            0,
-            "nothing is written on it",
-        ),
-        (colourful(a), colourful(b), 0, "it is in colour"),
-        (a.facts.from_camera, b.facts.from_camera, 0, "it has the camera's data"),
-        (1, detail, 0.05, "it has the most pixels"),
-        (tones(a), tones(b), 0.03, "it has the widest range of tones"),
-    )
-
-
-def _blank_beyond(pixels: Pixels, other: Floats) -> bool:
-    """Whether a picture has a part outside the other's outline, and that part is one colour."""
-    beyond = pixels[cv2.dilate(_inside([other], pixels), np.ones((7, 7))) == 0][::7].astype(
-        np.int16
-    )
-    return len(beyond) > 20 and bool(
-        (np.abs(beyond - np.median(beyond, 0)).max(1) < 6).mean() > 0.85
-    )

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from facesearch.xmp.tree import LARGEST
+from facesearch.media.xmp.tree import LARGEST
 
 EXIF, XMP, PROFILE = "EXIF", "XMP", "a colour profile"
 _TRAILER = "a picture, video or other data after its own"

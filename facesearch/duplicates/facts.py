@@ -21,9 +21,9 @@ from PIL.ImageFile import ImageFile
 from facesearch.arrays import Floats
 from facesearch.duplicates import containers
 from facesearch.duplicates.containers import EXIF, PROFILE, XMP, Block
-from facesearch.vision.decode import open_image
-from facesearch.xmp import tree
-from facesearch.xmp.properties import properties
+from facesearch.media.decode import open_image
+from facesearch.media.xmp import tree
+from facesearch.media.xmp.properties import properties
 
 _READERS = {"JPEG": containers.jpeg_blocks, "PNG": containers.png_blocks}
 _PNG_DEPTH = 24  # its place in the header

@@ -10,6 +10,7 @@ import numpy as np
 from facesearch.arrays import Floats
 from facesearch.duplicates.candidates import Guess
 from facesearch.duplicates.compare import Finding
+from facesearch.union_find import UnionFind
 
 _MOST_RIVALS = 8  # Each is compared with its whole family, so this keeps the work linear.
 
@@ -24,25 +25,9 @@ class Family:
     copies: dict[int, Finding]  # each with the keeper first
 
 
-class _Joined:
-    """Union-find."""
-
-    def __init__(self) -> None:
-        self._parents: dict[int, int] = {}
-
-    def root(self, item: int) -> int:
-        while (parent := self._parents.get(item, item)) != item:
-            self._parents[item] = self._parents.get(parent, parent)
-            item = parent
-        return item
-
-    def join(self, a: int, b: int) -> None:
-        self._parents[self.root(a)] = self.root(b)
-
-
 def independent(guesses: Sequence[Guess]) -> list[list[Guess]]:
     """Sets of guesses that share no photo, each in the order given."""
-    joined, sets = _Joined(), defaultdict(list)
+    joined, sets = UnionFind(), defaultdict(list)
     for guess in guesses:
         joined.join(guess.first, guess.second)
     for guess in guesses:
@@ -57,7 +42,7 @@ def families(
 
     `chosen` is a photo that the user wants kept.
     """
-    joined = _Joined()
+    joined = UnionFind()
     links: defaultdict[int, dict[int, Floats]] = defaultdict(dict)
     resaved: set[int] = set()
     for guess in guesses:

@@ -7,18 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from facesearch.context import Context, Folder, absolute, as_path
 from facesearch.duplicates import holding
 from facesearch.duplicates.companions import Keeper, Neighbours
 from facesearch.duplicates.compare import compare
 from facesearch.duplicates.version import Version
 from facesearch.errors import PhotoError
-from facesearch.indexing import refresh_around
+from facesearch.indexer import catalogue, files, roots
+from facesearch.indexer.folders import folders_below, identity_of
+from facesearch.indexer.libraries import Libraries
+from facesearch.indexer.walk import is_offline
+from facesearch.indexing.run import Indexer
+from facesearch.paths import PathLike, absolute, as_path
 from facesearch.results import Moved, Skipped
-from indexer import catalogue, files, roots
-from indexer.folders import folders_below, identity_of
-from indexer.libraries import Libraries
-from indexer.walk import is_offline
 
 _OFFLINE = "it is offline, so anything held there was not looked at"
 
@@ -26,12 +26,12 @@ _OFFLINE = "it is offline, so anything held there was not looked at"
 class Held:
     """What is held of these folders, or of the whole gallery."""
 
-    def __init__(self, context: Context, folders: Sequence[Folder]) -> None:
-        self._context = context
+    def __init__(self, indexer: Indexer, folders: Sequence[PathLike]) -> None:
+        self._indexer = indexer
         self._folders = [absolute(folder) for folder in folders]
         self._neighbours = lru_cache(maxsize=256)(Neighbours)
         self._libraries = Libraries()
-        with context.database.read() as connection:
+        with indexer.database.read() as connection:
             known = roots.list_roots(connection)
             self._roots = [as_path(root.path) for root in known]
             filled = [as_path(r.path) for r in known if files.any_on_disk(connection, r.path)]
@@ -51,7 +51,7 @@ class Held:
     def _overlaps(self, root: Path) -> bool:
         return self._is_wanted(root) or any(f.is_relative_to(root) for f in self._folders)
 
-    def _entries(self) -> Iterator[tuple[holding.Run, holding.Entry]]:
+    def _entries(self) -> Iterator[tuple[holding.Journal, holding.Entry]]:
         for run in self._runs:
             yield from ((run, e) for e in run.waiting() if self._is_wanted(run.root / e.path))
 
@@ -68,12 +68,12 @@ class Held:
                 reason = f"{error.strerror}; it is still at {run.held(entry)}"
                 moved.skipped.append(Skipped(run.root / entry.path, reason))
         self._tidy()
-        refresh_around(self._context, [run.root for run in self._runs])
+        self._indexer.refresh_around([run.root for run in self._runs])
         return moved
 
     def erase(self) -> Moved:
         """A photo and its companions go together, or all stay."""
-        refresh_around(self._context, self._roots)
+        self._indexer.refresh_around(self._roots)
         moved, sets = Moved([], [*self._unseen]), dict[tuple[Path, str], list[holding.Entry]]()
         _ = self._successors  # before any is erased
         runs = {run.folder: run for run in self._runs}
@@ -99,7 +99,7 @@ class Held:
         for home in self._homes:
             holding.sweep(home)
 
-    def _why_spared(self, run: holding.Run, entry: holding.Entry) -> str | None:
+    def _why_spared(self, run: holding.Journal, entry: holding.Entry) -> str | None:
         held = run.held(entry)
         if files.read_digest(os.fsencode(held)).hex() != entry.digest:
             return "it has changed since it was set aside"
@@ -124,7 +124,7 @@ class Held:
     def _keepers(self, digest: str | None) -> list[Path]:
         """The files that hold a keeper now, or else whatever it gave way to."""
         seen = set()
-        with self._context.database.read() as connection:
+        with self._indexer.database.read() as connection:
             while digest and digest not in seen:
                 seen.add(digest)
                 ids = catalogue.known_photos(connection, [bytes.fromhex(digest)]).values()

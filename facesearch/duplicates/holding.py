@@ -18,7 +18,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from facesearch.errors import FaceSearchError
-from indexer.folders import folders_below
+from facesearch.indexer.folders import folders_below
 
 NAME = ".facesearch-holding"
 FORMAT = 2
@@ -35,14 +35,16 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Run:
+class Journal:
+    """What one run of `--apply` set aside."""
+
     root: Path
     folder: Path
     entries: list[Entry]
     proven: bool = True  # A run of format 1 moved copies without showing that they were such.
 
     @classmethod
-    def begin(cls, root: Path, entries: Sequence[Entry]) -> "Run":
+    def begin(cls, root: Path, entries: Sequence[Entry]) -> "Journal":
         (root / NAME).mkdir(exist_ok=True)
         folder = Path(tempfile.mkdtemp(prefix=time.strftime("%Y-%m-%d-%H%M%S-"), dir=root / NAME))
         with (folder / _UNFINISHED).open("w") as file:
@@ -87,7 +89,7 @@ def sweep(root: Path) -> None:
             folder.rmdir()
 
 
-def runs(root: Path) -> Iterator[Run]:
+def runs(root: Path) -> Iterator[Journal]:
     """The runs that hold files of a root, the newest first."""
     for journal in sorted((root / NAME).glob(f"*/{_JOURNAL}"), reverse=True):
         try:
@@ -95,7 +97,7 @@ def runs(root: Path) -> Iterator[Run]:
             if written["format"] not in range(1, FORMAT + 1):
                 raise ValueError("it is from a newer release")
             entries = [Entry(**entry) for entry in written["entries"]]
-            run = Run(root, journal.parent, entries, proven=written["format"] > 1)
+            run = Journal(root, journal.parent, entries, proven=written["format"] > 1)
             inside = journal.parent.resolve() / "files"
             if journal.parent.resolve().parent != root.resolve() / NAME or not all(
                 run.held(entry).resolve().is_relative_to(inside) for entry in run.entries

@@ -9,19 +9,17 @@ from functools import lru_cache
 import blake3
 import cv2
 import numpy as np
-from sqlalchemy import select
-from sqlalchemy.dialects.sqlite import insert
 
 from facesearch.arrays import Floats
-from facesearch.context import as_path
+from facesearch.boxes import corners_of
 from facesearch.duplicates.compare import Finding, compare
 from facesearch.duplicates.version import Version
 from facesearch.duplicates.views import window
 from facesearch.errors import PhotoError
+from facesearch.indexer import catalogue, comparisons, files
+from facesearch.indexer.database import Database
+from facesearch.paths import as_path
 from facesearch.results import Skipped
-from indexer.catalogue import BOX
-from indexer.database import Database
-from indexer.schema import comparisons, photos
 
 
 class Judge:
@@ -39,13 +37,13 @@ class Judge:
         self._path_of = path_of
         self._content_of = content_of
         self._version = lru_cache(maxsize=24)(self._read)
-        self._unsaved: list[dict[str, object]] = []
+        self._unsaved: list[tuple[int, int, str]] = []
         self._lock = threading.Lock()
         self.stopped = False
         self.failures: dict[int, Skipped] = {}  # the photos that could not be compared
         with database.read() as connection:
-            rows = connection.execute(select(comparisons))
-            self._findings = {(a, b): Finding(**json.loads(finding)) for a, b, finding in rows}
+            stored = comparisons.read_findings(connection)
+        self._findings = {pair: Finding(**json.loads(found)) for pair, found in stored.items()}
 
     def compare(self, a: int, b: int, guess: Floats) -> Finding:
         if a > b:
@@ -61,9 +59,7 @@ class Judge:
                 return Finding()
             with self._lock:
                 self._findings[a, b] = found
-                self._unsaved.append(
-                    {"first_id": a, "second_id": b, "finding": json.dumps(asdict(found))}
-                )
+                self._unsaved.append((a, b, json.dumps(asdict(found))))
             if len(self._unsaved) >= 200:
                 self.save()
         return self._findings[a, b]
@@ -73,23 +69,17 @@ class Judge:
             rows, self._unsaved = self._unsaved, []
         if rows:
             with self._database.write() as connection:
-                connection.execute(insert(comparisons).prefix_with("OR REPLACE"), rows)
+                comparisons.write_findings(connection, rows)
 
     def _read(self, photo: int) -> Version:
-        with open(self._path_of(photo), "rb") as file:
+        with open(files.open_file(self._path_of(photo))[0], "rb") as file:
             data = file.read()
         if blake3.blake3(data).digest() != self._digests[photo]:
             raise PhotoError("it changed while it was being read")
         with self._database.read() as connection:
-            query = (
-                select(*BOX, photos.c.width, photos.c.height)
-                .join(photos)
-                .where(photos.c.id == photo)
-            )
-            faces = [
-                window(x / width, y / height, (x + w) / width, (y + h) / height)
-                for x, y, w, h, width, height in connection.execute(query)
-            ]
+            stored = catalogue.read_photos(connection, [photo])[photo]
+            corners = corners_of(catalogue.faces_in(connection, [photo]).boxes)
+        faces = [window(*box) for box in corners / ((stored.width, stored.height) * 2)]
         return Version(data, self._content_of(photo), faces)
 
 

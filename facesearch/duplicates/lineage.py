@@ -45,7 +45,7 @@ _FEWEST_COEFFICIENTS = 200
 # 0.42 are. At one size the source's own rounding bunches them, and the misfits tell more.
 _LEAST_OUTER_RESIZED, _LEAST_OUTER_SAME_SIZE = 0.45, 0.3
 _LEAST_UNEXPLAINED = 0.04  # errors too large to come from rounding the copy to make the source
-_ENLARGED_BELOW = 1.1  # a ratio of errors; a true original's is larger
+_ENLARGED_BELOW = 1.3  # a ratio of errors: about 1.15 for an upscale, and 2 for an original
 _MOST_BEYOND = 0.03  # of the low frequencies of two copies
 
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 
-from facesearch.context import as_path
 from facesearch.duplicates import takeout
 from facesearch.duplicates.companions import Keeper, Neighbours, describe
-from facesearch.vision import formats
-from indexer.folders import Identity, folders_below, identity_of
-from indexer.libraries import CATALOG, Libraries
+from facesearch.indexer.folders import Identity, folders_below, identity_of
+from facesearch.indexer.libraries import CATALOG, Libraries
+from facesearch.media import formats
+from facesearch.paths import as_path
 
 PROTECTED = "it is in a protected folder"
 _NAMED_AS_A_COPY = re.compile(r"\bcopy\b|[_ ]copy|\(\d+\)", re.IGNORECASE)

@@ -8,34 +8,28 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from sqlalchemy import Connection, select
 from threadpoolctl import threadpool_limits
 
-from facesearch.context import Context, as_path
 from facesearch.duplicates.candidates import Collection, Guess, guesses
 from facesearch.duplicates.companions import Keeper
 from facesearch.duplicates.families import Family, families, independent
 from facesearch.duplicates.judge import Judge
 from facesearch.duplicates.paths import Examiner, File
+from facesearch.indexer import catalogue, comparisons, files, roots
+from facesearch.indexer.database import Connection
+from facesearch.media.fingerprint import FINGERPRINT
+from facesearch.paths import as_path
+from facesearch.progress import Progress
 from facesearch.results import Copy, Group, Groups, Skipped
-from facesearch.vision.fingerprint import FINGERPRINT
+from facesearch.signatures import Signatures
 from facesearch.vision.runtime import cores
-from indexer import catalogue, roots
-from indexer.files import ON_DISK
-from indexer.schema import State, files, photos
 
-_LARGEST_FACES = """
-    SELECT photo_id, signature, landmarks FROM faces WHERE id IN (
-        SELECT id FROM (
-            SELECT id, row_number() OVER (PARTITION BY photo_id ORDER BY width DESC) AS place
-            FROM faces WHERE width >= 20
-        ) WHERE place <= 2
-    )
-"""
+_FACES_PER_PHOTO, _LEAST_FACE = 2, 20  # the largest, of at least this width, propose pairs
 
 
 def find_groups(
-    context: Context,
+    signatures: Signatures,
+    progress: Progress,
     wanted: Callable[[bytes], bool],
     protected: Sequence[Path] = (),
     chosen: Path | None = None,
@@ -45,26 +39,27 @@ def find_groups(
     `chosen` is a file that the user wants kept.
     """
     found = Groups()
-    with context.signatures() as connection:
+    with signatures.snapshot() as connection:
         offline, paths = roots.offline_folders(connection), defaultdict(list)
-        columns = files.c.path, files.c.photo_id, files.c.state, files.c.problem
-        every_file = connection.execute(select(*columns).where(ON_DISK)).all()
+        every_file = files.every_file(connection)
         away = set()
-        for path, photo, state, problem in every_file:
+        for path, photo, problem in every_file:
             if not wanted(path):
                 continue
             if path.startswith(offline):
                 away.add(next(filter(path.startswith, offline)))
             elif problem:
                 found.skipped.append(Skipped(as_path(path), problem))
-            elif photo and state == State.PRESENT:
+            elif photo:
                 paths[photo].append(path)
         found.offline += map(as_path, sorted(away))
         ids = sorted(paths)
-        digests = {
-            row.id: row.digest for row in connection.execute(select(photos.c.id, photos.c.digest))
-        }
-        collection = _collect(connection, ids)
+        stored = catalogue.read_photos(connection, ids)
+        digests = {photo.id: photo.digest for photo in stored.values()}
+        collection = _collect(
+            connection, list(stored.values()), signatures.model.cosines.edited_copy
+        )
+        del stored
     examiner = Examiner(protected, (row.path for row in every_file))
 
     @cache
@@ -85,13 +80,13 @@ def find_groups(
 
     numbers = np.array(ids)
     judge = Judge(
-        context.database,
+        signatures.database,
         digests,
         lambda photo: paths[photo][0],
         lambda photo: collection.content(int(numbers.searchsorted(photo))),
     )
     kept = next((photo for photo in ids if chosen and os.fsencode(chosen) in paths[photo]), None)
-    related = _families(context, collection, ids, judge, seniority, kept)
+    related = _families(progress, collection, ids, judge, seniority, kept)
     found.failed += judge.failures.values()
     # A copy that must stay keeps its own identical copies, in a group of their own.
     placed = {family.keeper for family in related} | {
@@ -107,7 +102,7 @@ def find_groups(
 
 
 def _families(
-    context: Context,
+    progress: Progress,
     collection: Collection,
     ids: list[int],
     judge: Judge,
@@ -116,7 +111,7 @@ def _families(
 ) -> list[Family]:
     found = []
     with ThreadPoolExecutor(cores()) as pool:
-        context.progress("Looking for copies", 0, None)
+        progress("Looking for copies", 0, None)
         pairs = guesses(collection, pool) if ids else []
         jobs = independent(
             [Guess(ids[g.first], ids[g.second], g.transform, g.likeness) for g in pairs]
@@ -128,24 +123,26 @@ def _families(
                 )
                 for done, more in enumerate(settled, 1):
                     found += more
-                    context.progress("Comparing", done, len(jobs))
+                    progress("Comparing", done, len(jobs))
         finally:
             judge.stopped = True
             judge.save()
     return found
 
 
-def _collect(connection: Connection, ids: list[int]) -> Collection:
-    places = {photo: place for place, photo in enumerate(ids)}
-    query = select(photos.c.id, photos.c.width, photos.c.height, photos.c.fingerprint)
-    rows = [row for row in connection.execute(query.order_by(photos.c.id)) if row[0] in places]
-    faces = [row for row in connection.exec_driver_sql(_LARGEST_FACES) if row[0] in places]
+def _collect(
+    connection: Connection, photos: list[catalogue.StoredPhoto], alike: float
+) -> Collection:
+    places = {photo.id: place for place, photo in enumerate(photos)}
+    largest = comparisons.largest_faces(connection, _FACES_PER_PHOTO, _LEAST_FACE)
+    faces = [row for row in largest if row[0] in places]
     return Collection(
-        np.frombuffer(b"".join(row[3] for row in rows), FINGERPRINT),
-        np.array([row[1:3] for row in rows]),
+        np.frombuffer(b"".join(photo.fingerprint for photo in photos), FINGERPRINT),
+        np.array([(photo.width, photo.height) for photo in photos]),
         np.array([places[row[0]] for row in faces], int),
         catalogue.unpack([row[1] for row in faces]),
         np.frombuffer(b"".join(row[2] for row in faces), "<f4").reshape(-1, 5, 2),
+        alike,
     )
 
 

@@ -7,18 +7,16 @@ Each function gives the reason why its condition is not shown, or None.
 import cv2
 import numpy as np
 import simplejpeg
-from PIL import Image
 
 from facesearch.arrays import Pixels
 from facesearch.duplicates import lineage
 from facesearch.duplicates.version import Version
-from facesearch.vision.decode import UPRIGHT
+from facesearch.media.orientation import to_stored
 
 TURNED = "it is turned, and either way up may be the right one"
 _NOT_SHOWN = "its pixels do not show that it was made from the keeper"
 # The least ratio of two JPEGs' steps. Nearer than this, each could be made from the other.
 _PLAINLY_COARSER = 1.2
-_UNDOES = {6: 8, 8: 6}  # Every other EXIF orientation undoes itself.
 
 
 def origin_doubt(copy: Version, keeper: Version, pixels: Pixels, source: Pixels) -> str | None:
@@ -45,7 +43,7 @@ def origin_doubt(copy: Version, keeper: Version, pixels: Pixels, source: Pixels)
     if steps is None:
         shown = lineage.is_shrunk_from(pixels, source)
     else:
-        colours, source = (_as_stored(one, copy.coarse.orientation) for one in (pixels, source))
+        colours, source = (to_stored(one, copy.coarse.orientation) for one in (pixels, source))
         # The luma as stored, since making RGB of it clips strong colours.
         luma = simplejpeg.decode_jpeg(copy.data, "GRAY", strict=False)[..., 0]
         source_steps = keeper.facts.steps if copy.size == keeper.size else None
@@ -60,9 +58,3 @@ def loss(copy: Version, keeper: Version) -> str | None:
     kinds = sorted({item.kind for item in copy.facts.items - keeper.facts.items})
     lacking = f"it has {' and '.join(kinds)} that the keeper lacks" if kinds else None
     return copy.facts.irreplaceable or lacking
-
-
-def _as_stored(upright: Pixels, orientation: int) -> Pixels:
-    """Turned as a file with this EXIF orientation holds it, so that JPEG's grid lines up."""
-    way = UPRIGHT.get(_UNDOES.get(orientation, orientation))
-    return upright if way is None else np.asarray(Image.fromarray(upright).transpose(way))

@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from facesearch.context import Context, as_path
 from facesearch.duplicates import holding
 from facesearch.duplicates.companions import Keeper
 from facesearch.duplicates.paths import Examiner
-from facesearch.indexing import refresh_around
-from facesearch.people.arrivals import carry_over
+from facesearch.indexer import catalogue, files, roots
+from facesearch.indexer.edit import edit
+from facesearch.indexing.run import Indexer
+from facesearch.paths import as_path
+from facesearch.people.regroup import carry_over
 from facesearch.results import Copy, Group, Moved, Skipped
-from indexer import catalogue, files, roots
 
 
 @dataclass(frozen=True)
@@ -23,10 +24,10 @@ class _Removal:
     entries: list[holding.Entry]  # the copy's, and then its companions'
 
 
-def set_aside(context: Context, groups: Sequence[Group]) -> Moved:
-    with context.database.read() as connection:
+def set_aside(indexer: Indexer, groups: Sequence[Group]) -> Moved:
+    with indexer.database.read() as connection:
         homes = [as_path(root.path) for root in roots.list_roots(connection)]
-        examiner = Examiner((), files.every_path(connection))
+        examiner = Examiner((), (file.path for file in files.every_file(connection)))
     moved, keepers = Moved([], []), {group.keep for group in groups}
     removals = defaultdict(list)
     for group in groups:
@@ -43,18 +44,18 @@ def set_aside(context: Context, groups: Sequence[Group]) -> Moved:
     total = sum(len(one.entries) for wanted in removals.values() for one in wanted)
     for root, wanted in removals.items():
         try:
-            run = holding.Run.begin(root, [entry for one in wanted for entry in one.entries])
+            run = holding.Journal.begin(root, [entry for one in wanted for entry in one.entries])
         except OSError as error:
             refusal = f"cannot make a holding folder in {root}: {error.strerror}"
             moved.skipped.extend(Skipped(one.copy.path, refusal) for one in wanted)
             continue
         for removal in wanted:
-            _hold(context, run, removal, examiner, moved)
-            context.progress("Moving", len(moved.files), total)
+            _hold(indexer, run, removal, examiner, moved)
+            indexer.progress("Moving", len(moved.files), total)
         run.tidy()
-    with context.database.write() as connection:  # or an emptied root would seem offline
+    with indexer.database.write() as connection:  # or an emptied root would seem offline
         files.mark_missing(connection, [os.fsencode(path) for path in moved.files])
-    refresh_around(context, list(removals))
+    indexer.refresh_around(list(removals))
     return moved
 
 
@@ -74,14 +75,14 @@ def _digest(path: Path) -> str:
 
 
 def _hold(
-    context: Context, run: holding.Run, removal: _Removal, examiner: Examiner, moved: Moved
+    indexer: Indexer, run: holding.Journal, removal: _Removal, examiner: Examiner, moved: Moved
 ) -> None:
     """A copy and its companions go together, or all stay."""
     gone: list[holding.Entry] = []
     try:
         if problem := _what_changed(removal.copy, removal.group, examiner):
             raise OSError(0, problem)
-        _pass_names(context, removal.copy.digest, removal.group.digest)
+        _pass_names(indexer, removal.copy.digest, removal.group.digest)
         for entry in removal.entries:
             run.hold(entry)
             gone.append(entry)
@@ -111,9 +112,9 @@ def _what_changed(copy: Copy, group: Group, examiner: Examiner) -> str | None:
     )
 
 
-def _pass_names(context: Context, copy: str, keeper: str) -> None:
+def _pass_names(indexer: Indexer, copy: str, keeper: str) -> None:
     if copy != keeper:
         digests = [bytes.fromhex(copy), bytes.fromhex(keeper)]
-        with context.database.write() as connection:
+        with indexer.database.write() as connection, edit(connection) as changes:
             if len(ids := catalogue.known_photos(connection, digests)) == len(digests):
-                carry_over(connection, *map(ids.__getitem__, digests))
+                carry_over(changes, indexer.signatures.model, *map(ids.__getitem__, digests))

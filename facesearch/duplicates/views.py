@@ -11,8 +11,8 @@ from functools import cache
 import numpy as np
 
 from facesearch.arrays import Floats, Pixels
+from facesearch.media.fingerprint import SIDE
 from facesearch.model.maths import unit
-from facesearch.vision.fingerprint import SIDE
 
 _KEPT = 14  # frequencies each way that are taken from a thumbnail
 _CODED = 7

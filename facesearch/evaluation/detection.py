@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from facesearch.arrays import Floats, Mask
+from facesearch.boxes import Detections, iou, sizes
 from facesearch.datasets import Scene
 from facesearch.errors import PhotoError
-from facesearch.vision.boxes import Detections, overlaps, sizes
 from facesearch.vision.detect import LONG_SIDE, detect
 from facesearch.vision.engine import Engine, Image
 from facesearch.vision.finder import Finder
@@ -25,7 +25,7 @@ def judge(found: Detections, boxes: Floats, ignored: Mask, overlap: float) -> tu
     """The scores of the detections that count, and which are hits. `found` is best first."""
     taken = np.zeros(len(boxes), bool)
     scores, hits = [], []
-    rows = zip(found.scores, sizes(found.boxes), overlaps(found.boxes, boxes), strict=True)
+    rows = zip(found.scores, sizes(found.boxes), iou(found.boxes, boxes), strict=True)
     for score, size, shared in rows:
         best = shared.argmax() if (shared >= overlap).any() else None
         if ignored[best] if best is not None else size < SMALLEST_COUNTED:
@@ -92,7 +92,7 @@ def by_size(engine: Engine, scenes: Sequence[Scene], threshold: float) -> BySize
         image, zoom = _at_working_size(engine, scene)
         (found,), boxes = detect(engine, [image], threshold), scene.boxes * zoom
         taken = np.zeros(len(boxes))
-        for score, shared in zip(found.scores, overlaps(found.boxes, boxes), strict=True):
+        for score, shared in zip(found.scores, iou(found.boxes, boxes), strict=True):
             best = shared.argmax() if (shared >= _SMALL_FACE_OVERLAP).any() else None
             if best is None or not scene.ignored[best]:
                 scores.append(score)

@@ -9,7 +9,7 @@ import numpy as np
 from facesearch import datasets
 from facesearch.errors import FaceSearchError
 from facesearch.evaluation.pairs import FEWEST_PAIRS, Pairs
-from facesearch.vision.formats import PHOTO_SUFFIXES
+from facesearch.media.formats import PHOTO_SUFFIXES
 
 _WORDS = dict.fromkeys(("1", "1.0", "yes", "y", "true", "same"), True)
 _WORDS |= dict.fromkeys(("0", "0.0", "no", "n", "false", "different"), False)

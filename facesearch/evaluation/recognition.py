@@ -12,13 +12,13 @@ from PIL import Image
 
 from facesearch import defaults
 from facesearch.arrays import Floats, Ints, Pixels
+from facesearch.boxes import corners_of, most_central
+from facesearch.indexer.records import Photo
+from facesearch.indexing.workers.local import Workers
+from facesearch.media.decode import read_photo
 from facesearch.model.folder import Model
-from facesearch.model.scoring import SIGNATURE_WIDTH, chance
-from facesearch.model.sharing import Faces, Query, shared_log_odds
-from facesearch.vision.boxes import corners_of, most_central
-from facesearch.vision.decode import read_photo
-from facesearch.vision.workers import Workers
-from indexer.records import Photo
+from facesearch.model.scoring import chance
+from facesearch.search.sharing import Faces, Query, shared_log_odds
 
 _BANDS = (0.2, 0.5, 0.8, 0.95, 0.99, 1)
 _RANKS = 100
@@ -40,7 +40,7 @@ def subject_of(photo: Photo) -> int:
 
 def analyse(paths: Sequence[Path], model: Model, device: str) -> Subjects:
     """Put portraits through the same workers as indexing does."""
-    subjects = np.full((len(paths), SIGNATURE_WIDTH), np.nan, np.float32)
+    subjects = np.full((len(paths), model.width), np.nan, np.float32)
     sizes, faces, photos = np.full(len(paths), np.nan), [], []
     with closing(Workers(model.folder, device)) as workers:
         names = [str(path) for path in paths]

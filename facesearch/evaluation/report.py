@@ -15,9 +15,9 @@ from facesearch.evaluation.cost import signature_cost
 from facesearch.evaluation.curves import DETECTION, RANKS, ROC, Curves
 from facesearch.evaluation.pair_files import read_lfw, read_pairs
 from facesearch.evaluation.pairs import FEWEST_PAIRS, Pairs, draw_pairs, pair_accuracy, roc
-from facesearch.model.folder import Model
-from facesearch.vision.decode import read_photo
-from facesearch.vision.engine import load_engine
+from facesearch.media.decode import read_photo
+from facesearch.model.folder import Model, model_folder
+from facesearch.vision.analyser import load_engine
 from facesearch.vision.finder import Finder
 from facesearch.vision.runtime import choose_device, cores
 
@@ -33,9 +33,9 @@ class Report:
     """Each method gives named sets of figures as they become ready, and adds to `curves`."""
 
     def __init__(self, folder: Path, device: str) -> None:
-        self._model, self._device = Model.load(folder), choose_device(device)
+        self._model, self._device = Model.load(model_folder(folder)), choose_device(device)
         self.curves = Curves()
-        self._strangers = np.zeros((0, len(self._model.bayesian.mean)), np.float32)
+        self._strangers = np.zeros((0, self._model.width), np.float32)
 
     def pairs(self, file: Path, photos: Path | None = None) -> Sections:
         paths, pairs = read_pairs(file, photos)
@@ -154,7 +154,7 @@ class Report:
 
     @cached_property
     def _finder(self) -> Finder:
-        engine = load_engine(self._model.folder, self._device, cores())
+        engine = load_engine(self._model, self._device, cores())
         return Finder(engine, self._model.detection_threshold)
 
     def _detection(
@@ -196,7 +196,7 @@ class Report:
         scores, cosines = (
             pairs.scores(way, signatures) for way in (model.bayesian.pair_scores, np.vecdot)
         )
-        evidence = model.weigh(scores, cosines, model.crowding(signatures)[pairs.ends].mean(0))
+        evidence = model.weigh(scores, cosines, model.hubness(signatures)[pairs.ends].mean(0))
         matched = self._matched(np.nan_to_num(evidence, nan=-99))
         return {
             "photos with no face": float(np.isnan(signatures[:, 0]).sum()),

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from facesearch.model.crop import VIEW
 from facesearch.model.layers import Residual, Staged, Stem, conv, stage
-from facesearch.vision.align import VIEW
 
 PATCH_WIDTH = 160
 WIDTH = 192

@@ -16,7 +16,7 @@ BLOCKS = (3, 3, 2)
 class Detector(Staged):
     """Takes uint8 (n, height, width, 3), in multiples of 32, to (n, cells, 15).
 
-    Cells are in the order of `facesearch.vision.cells`, which also says what the 15 values mean.
+    Cells are in the order of `facesearch.model.cells`, which also says what the 15 values mean.
     """
 
     def __init__(self, blocks: Sequence[int] = BLOCKS) -> None:

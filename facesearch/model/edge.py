@@ -9,8 +9,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from facesearch.model.crop import CROP
 from facesearch.model.deepid2 import PATCH_WIDTH, WIDTH
-from facesearch.vision.align import CROP
 
 
 class Stage(NamedTuple):

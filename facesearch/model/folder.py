@@ -2,7 +2,7 @@
 
 model.json                  the manifest: format, id, detection threshold, the extractor's input
 {detector,extractor}.onnx   for CPUs
-{detector,extractor}.safetensors   half precision, for cards and further training
+{detector,extractor}.safetensors   half precision, for GPUs and further training
 scoring.safetensors         PCA, Joint Bayesian and calibration
 """
 
@@ -20,9 +20,9 @@ import safetensors.numpy
 
 from facesearch.arrays import Floats
 from facesearch.errors import ModelError
+from facesearch.model.crop import CROP
 from facesearch.model.joint_bayesian import JointBayesian
-from facesearch.model.scoring import MOST_POOLED, TWIN_COSINE, Calibration, Projection
-from facesearch.vision.align import CROP
+from facesearch.model.scoring import MOST_POOLED, Calibration, Cosines, Projection
 
 FORMAT = 2
 _FORMAT_1_INPUT_SIDE = 80  # That format's manifest does not give it.
@@ -44,6 +44,7 @@ class Model:
     folder: Path
     id: str  # changes whenever signatures or their scores do
     detection_threshold: float
+    cosines: Cosines
     projection: Projection
     bayesian: JointBayesian
     calibration: Calibration
@@ -51,21 +52,28 @@ class Model:
     @classmethod
     def load(cls, folder: Path) -> Model:
         try:
-            card = read_card(folder)
-            if card["format"] not in range(1, FORMAT + 1):
+            manifest = read_manifest(folder)
+            if manifest["format"] not in range(1, FORMAT + 1):
                 raise ModelError(f"{folder} is a model from a newer release; upgrade facesearch")
-            if not isinstance(card["add_mirror"], bool):
+            if not isinstance(manifest["add_mirror"], bool):
                 raise ValueError("add_mirror is neither true nor false")
-            if card["input_side"] not in range(2, CROP + 1, 2):
+            if manifest["input_side"] not in range(2, CROP + 1, 2):
                 raise ValueError(f"input_side is not an even number up to {CROP}")
             fields: dict[str, dict[str, Any]] = {part: {} for part in _PARTS}
             for key, array in safetensors.numpy.load_file(folder / "scoring.safetensors").items():
                 part, name = key.split(".")
                 fields[part][name] = array
             parts: dict[str, Any] = {part: kind(**fields[part]) for part, kind in _PARTS.items()}
-            return cls(folder, str(card["id"]), float(card["detection_threshold"]), **parts)
+            cosines = Cosines(**{k: float(v) for k, v in dict(manifest.get("cosines", {})).items()})
+            threshold = float(manifest["detection_threshold"])
+            return cls(folder, str(manifest["id"]), threshold, cosines, **parts)
         except (OSError, ValueError, KeyError, TypeError, safetensors.SafetensorError) as error:
             raise ModelError(f"{folder} is not a whole model folder: {error}") from error
+
+    @property
+    def width(self) -> int:
+        """Of a signature."""
+        return len(self.bayesian.mean)
 
     def compare(self, person: Floats, faces: Floats) -> tuple[Floats, Floats]:
         """The (m,) scores and evidence of (m, d) faces, given (n, d) faces of one person."""
@@ -73,24 +81,24 @@ class Model:
         mean = bayesian.project(person).mean(0, keepdims=True)
         scores = bayesian.set_scores(mean, pooled, bayesian.project(faces), 1)[0]
         cosines = (person @ faces.T).max(0)
-        return scores, self.weigh(scores, cosines, self.crowding(person).mean(), pooled)
+        return scores, self.weigh(scores, cosines, self.hubness(person).mean(), pooled)
 
     def compare_all(self, a: Floats, b: Floats) -> tuple[Floats, Floats]:
         """The (n, m) scores and evidence of each face of `a` with each of `b`."""
-        scores, crowded = self.bayesian.scores(a, b), self.crowding(a)[:, None] + self.crowding(b)
-        return scores, self.weigh(scores, a @ b.T, crowded / 2)
+        scores, hubness = self.bayesian.scores(a, b), self.hubness(a)[:, None] + self.hubness(b)
+        return scores, self.weigh(scores, a @ b.T, hubness / 2)
 
     def evidence(self, queries: Floats, faces: Floats) -> Floats:
         """(queries, faces): what `compare` gives for each query alone."""
         scores = self.bayesian.scores(queries, faces)
-        return self.weigh(scores, queries @ faces.T, self.crowding(queries)[:, None])
+        return self.weigh(scores, queries @ faces.T, self.hubness(queries)[:, None])
 
-    def weigh(self, scores: Floats, cosines: Floats, crowded: Floats, pooled: int = 1) -> Floats:
-        """The evidence of scores. Crowding does not count against copies of one face."""
-        return self.calibration.evidence(scores, crowded * (cosines < TWIN_COSINE), pooled)
+    def weigh(self, scores: Floats, cosines: Floats, hubness: Floats, pooled: int = 1) -> Floats:
+        """The evidence of scores. Hubness does not count against copies of one face."""
+        return self.calibration.evidence(scores, hubness * (cosines < self.cosines.copy), pooled)
 
-    def crowding(self, signatures: Floats) -> Floats:
-        return self.projection.crowding(signatures)
+    def hubness(self, signatures: Floats) -> Floats:
+        return self.projection.hubness(signatures)
 
 
 def model_folder(name: str | os.PathLike[str]) -> Path:
@@ -98,14 +106,14 @@ def model_folder(name: str | os.PathLike[str]) -> Path:
     return DEFAULT_MODEL if str(name) == "default" else Path(name).expanduser().resolve()
 
 
-def read_card(folder: Path) -> dict[str, Any]:
+def read_manifest(folder: Path) -> dict[str, Any]:
     return {"input_side": _FORMAT_1_INPUT_SIDE} | json.loads((folder / "model.json").read_bytes())
 
 
-def update_card(folder: Path, **values: object) -> None:
+def update_manifest(folder: Path, **values: object) -> None:
     file = folder / "model.json"
-    card = (read_card(folder) if file.exists() else {}) | {"format": FORMAT}
-    file.write_text(json.dumps(card | values, indent=2) + "\n")
+    manifest = (read_manifest(folder) if file.exists() else {}) | {"format": FORMAT}
+    file.write_text(json.dumps(manifest | values, indent=2) + "\n")
 
 
 def save_scoring(
@@ -120,4 +128,4 @@ def save_scoring(
     scoring = safetensors.numpy.save(arrays)
     (folder / "scoring.safetensors").write_bytes(scoring)
     digest = hashlib.sha256((folder / "extractor.safetensors").read_bytes() + scoring)
-    update_card(folder, id=digest.hexdigest()[:16])
+    update_manifest(folder, id=digest.hexdigest()[:16], cosines=Cosines()._asdict())

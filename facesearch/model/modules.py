@@ -1,4 +1,4 @@
-"""A model folder's networks in torch. Imported only for a card, or for training."""
+"""A model folder's networks in torch. Imported only for a GPU, or for training."""
 
 import json
 from pathlib import Path

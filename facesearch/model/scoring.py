@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +13,8 @@ from facesearch.model.maths import unit
 SIGNATURE_WIDTH = 180
 MOST_POOLED = 4
 """More photos of a person than this count as this many, since they are never independent."""
-TWIN_COSINE = 0.94
-"""Signatures this close are of one face in two copies of a photo, however ordinary it is."""
+SECOND_FACE = 4.0
+"""The log odds against one person being in a photo twice, as in a mirror or a collage."""
 _NEIGHBOURS = 4
 _SHARPNESS = 16
 _ALL_TYPE, _FADE = 0.55, 0.2
@@ -23,18 +24,26 @@ _RELATIVES = 1.0
 """How many faces of close relatives are expected for each of a person's own."""
 
 
+class Cosines(NamedTuple):
+    """Thresholds on the cosine between two signatures. A model's manifest may give its own."""
+
+    copy: float = 0.94  # one face in two copies of a photo, however ordinary the face is
+    edited_copy: float = 0.8  # the least for one face after an edit or a heavy resize
+    odd_one_out: float = 0.4  # to the mean of a person's other faces; below it, a face is checked
+
+
 @dataclass(frozen=True)
 class Projection:
     """PCA from the extractor's features to unit signatures.
 
-    Each is then moved away from the common types of face that it resembles, which leaves more
-    of what tells two people of one type apart. A face that is little but its type, as a baby's
-    is, stays, so that its crowding still shows.
+    Each is then shifted away from the cohort centroids that it resembles, which leaves more of what
+    tells two similar people apart. Faces close to a centroid, such as babies', are not shifted,
+    since the shift would hide their hubness.
     """
 
     centre: Floats  # (width,)
     components: Floats  # (width, SIGNATURE_WIDTH)
-    types: Floats  # (k, SIGNATURE_WIDTH) unit centres of clusters of faces
+    types: Floats  # (k, SIGNATURE_WIDTH) the cohort centroids, under their stored name
     pull: Floats  # (1,) how far
 
     def signatures(self, features: Floats) -> Floats:
@@ -44,9 +53,9 @@ class Projection:
         apart = np.clip((_ALL_TYPE - np.vecdot(reduced, typical)) / _FADE, 0, 1)
         return unit(reduced - self.pull * apart[..., None] * typical)
 
-    def crowding(self, signatures: Floats) -> Floats:
+    def hubness(self, signatures: Floats) -> Floats:
         """How much each signature resembles strangers: the fifth power of its mean cosine to its
-        nearest types, which is small for ordinary faces.
+        nearest centroids, which is small for ordinary faces.
 
         Blurs, profiles and babies look alike to the network, so they score high together.
         """
@@ -58,7 +67,7 @@ class Projection:
 class Calibration:
     """Turns a score into evidence: the log-likelihood ratio that held-out people bear out."""
 
-    weights: Floats  # (MOST_POOLED, MOST_POOLED, 3): by the sets' sizes, of score, crowding and 1
+    weights: Floats  # (MOST_POOLED, MOST_POOLED, 3): by the sets' sizes, of score, hubness and 1
     # Likewise, of evidence and 1: the log-likelihood ratio of one person to two close relatives.
     # A model folder that lacks them takes no one for a relative.
     relatives: Floats = field(
@@ -66,11 +75,11 @@ class Calibration:
     )
 
     def evidence(
-        self, scores: Floats, crowded: Floats | float, n: Ints | int = 1, m: Ints | int = 1
+        self, scores: Floats, hubness: Floats | float, n: Ints | int = 1, m: Ints | int = 1
     ) -> Floats:
         """For the scores of sets of `n` faces against sets of `m`, both up to MOST_POOLED."""
         slope, cost, constant = self.weights[n - 1, m - 1].T
-        return slope * scores + (cost * crowded + constant)
+        return slope * scores + (cost * hubness + constant)
 
     def log_odds(
         self, evidence: Floats, candidates: float, n: Ints | int = 1, m: Ints | int = 1

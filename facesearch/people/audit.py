@@ -1,10 +1,12 @@
 """Finds names that hold one person, and faces that look filed under the wrong name."""
 
 import numpy as np
-from sqlalchemy import Connection, select
 
 from facesearch.arrays import Floats, Ints
 from facesearch.defaults import MIN_PROBABILITY
+from facesearch.indexer import catalogue, naming, people, roots
+from facesearch.indexer.database import Connection
+from facesearch.indexer.neighbours import nearest, pairs
 from facesearch.model.folder import Model
 from facesearch.model.maths import unit
 from facesearch.model.scoring import chance
@@ -12,24 +14,13 @@ from facesearch.people.enrol import SOMEONE_ELSE, folder_faces, person_folders
 from facesearch.people.listing import appearances
 from facesearch.people.sets import Sets, cost_of_sharing
 from facesearch.results import Identity, Misfiled, SamePerson
-from indexer import catalogue, roots
-from indexer.database import among
-from indexer.files import is_shown
-from indexer.neighbours import nearest, pairs
-from indexer.people import photos_together
-from indexer.schema import Source, enrolled, faces, members, people, rejections
 
 _FEWEST_PEOPLE = 100
 
 
 def audit(model: Model, connection: Connection, unnamed: bool) -> list[SamePerson | Misfiled]:
-    """Most certain first. A named person is judged by the faces that were given that name."""
-    stated = people.c.name.is_not(None) & (members.c.source > Source.GROUPING)
-    query = select(faces.c.id, people.c.id, people.c.name, faces.c.signature)
-    query = query.select_from(members.join(faces).join(people)).where(is_shown(faces.c.photo_id))
-    rows = connection.execute(
-        query.where(stated | people.c.name.is_(None) if unnamed else stated)
-    ).all()
+    """The most certain first."""
+    rows = people.defining_faces(connection, unnamed)
     if not rows:
         return []
     face_ids, person_ids, names, packed = zip(*rows, strict=True)
@@ -47,19 +38,13 @@ def audit(model: Model, connection: Connection, unnamed: bool) -> list[SamePerso
     return sorted(found, key=lambda finding: -finding.probability)
 
 
-def _kept_apart(connection: Connection) -> set[frozenset[int]]:
-    query = select(members.c.person_id, rejections.c.person_id).distinct()
-    split = query.join_from(members, rejections, members.c.face_id == rejections.c.face_id)
-    return set(map(frozenset, connection.execute(split)))
-
-
 def _same_people(sets: Sets, who: list[Identity], connection: Connection) -> list[SamePerson]:
-    everyone, apart, found = np.arange(len(who)), _kept_apart(connection), []
+    everyone, apart, found = np.arange(len(who)), people.kept_apart(connection), []
     a, b = pairs(everyone, nearest(sets.directions(everyone), sets.directions(everyone), 6))
     odds = sets.log_odds(a, b, max(len(who), _FEWEST_PEOPLE))
     for n in np.argsort(-odds)[: int((chance(odds) >= MIN_PROBABILITY).sum())]:
         pair = who[a[n]], who[b[n]]
-        together = photos_together(connection, pair[0].id, pair[1].id)
+        together = people.photos_together(connection, pair[0].id, pair[1].id)
         probability = float(chance(odds[n] - cost_of_sharing(together)))
         if probability >= MIN_PROBABILITY and frozenset(one.id for one in pair) not in apart:
             found.append(SamePerson(pair, probability))
@@ -78,7 +63,7 @@ def _odd_ones_out(
         if person.name is None or len(theirs) < 3:
             continue
         own = signatures[theirs]
-        for n in np.flatnonzero(np.vecdot(own, unit(own.sum(0) - own)) < 0.4):
+        for n in np.flatnonzero(np.vecdot(own, unit(own.sum(0) - own)) < model.cosines.odd_one_out):
             others = np.delete(own, n, 0)[:: len(own) // 64 + 1]
             evidence = float(model.compare(others, own[n : n + 1])[1][0])
             if evidence < SOMEONE_ELSE:
@@ -90,18 +75,17 @@ def _left_out_of_folders(
     model: Model, connection: Connection, who: dict[int, Identity]
 ) -> list[_Doubt]:
     """The main face of each photo that is in a person's folder but does not show them."""
-    owners = {row.folder: row.person_id for row in connection.execute(select(enrolled))}
+    owners = {path: row.person_id or 0 for path, row in naming.enrolled_folders(connection).items()}
     doubts = []
     for root in (r for r in roots.list_roots(connection) if r.names_from_folders):
-        for folder, photo_ids in person_folders(connection, root.path):
+        for folder, photo_ids, _ in person_folders(connection, root.path):
             if (person := who.get(owners.get(folder, 0))) is None:
                 continue
-            query = select(faces.c.photo_id, faces.c.signature).join(members)
-            theirs = connection.execute(query.where(members.c.person_id == person.id)).all()
-            if not (without := sorted({*photo_ids} - {row.photo_id for row in theirs})):
+            theirs = people.faces_of(connection, person.id)
+            if not (without := sorted({*photo_ids} - {*theirs.photos.tolist()})):
                 continue
             ids, signatures, photo, prominence = folder_faces(connection, without)
-            own = catalogue.unpack([row.signature for row in theirs[:64]])
+            own = theirs.signatures[:64]
             for part in (np.flatnonzero(photo == one) for one in np.unique(photo)):
                 n = part[prominence[part].argmax()]
                 evidence = float(model.compare(own, signatures[part])[1].max())
@@ -125,7 +109,9 @@ def _misfiled(
     sets = Sets(model, everything, np.concatenate([labels, asked]), asked[-1] + 1)
     best = nearest(sets.directions(np.arange(len(who))), sets.directions(asked), 1)[:, 0]
     chances = chance(sets.log_odds(best, asked, max(len(who), _FEWEST_PEOPLE)))
-    shown = appearances(connection, among(faces.c.id, [doubt[0] for doubt in doubts]), check=True)
+    shown = appearances(
+        connection, people.of_faces(connection, [doubt[0] for doubt in doubts]), check=True
+    )
     places = {face.id: face for found in shown.values() for face in reversed(found)}
     findings = []
     for (face, _, filed, evidence), other, sure in zip(doubts, best, chances, strict=True):

@@ -3,25 +3,24 @@
 import os
 from collections.abc import Iterator
 from itertools import groupby
+from typing import NamedTuple
 
 import blake3
 import numpy as np
-from sqlalchemy import Connection, select
-from sqlalchemy.dialects.sqlite import insert
 
 from facesearch.arrays import Floats, Ints
-from facesearch.context import Context
+from facesearch.indexer import catalogue, files, forgotten, naming, people
+from facesearch.indexer.database import Connection
+from facesearch.indexer.edit import Edit
+from facesearch.indexer.records import Authority
+from facesearch.indexer.walk import SEPARATOR
 from facesearch.model.folder import Model
 from facesearch.model.scoring import chance
+from facesearch.paths import as_path
 from facesearch.people import names
-from facesearch.people.regroup import group_again
-from indexer import catalogue, people
-from indexer.database import among
-from indexer.files import ON_DISK
-from indexer.roots import inside
-from indexer.schema import Source, enrolled, faces, files, forgotten, photos
-from indexer.walk import SEPARATOR
+from facesearch.text import count, name_key, tidy_name
 
+_MOST_COMPARED = 64  # faces of a person
 _MOST_TRIED = 128
 _STANDS_OUT = 1.3  # times as prominent as any other face of its photo
 # Evidence that a face is the folder's person. The one that stands out in a photo is believed
@@ -55,60 +54,88 @@ def subjects(model: Model, signatures: Floats, photo_ids: Ints, prominence: Floa
     return best[lead[best] > 0]
 
 
-def person_folders(connection: Connection, root: bytes) -> Iterator[tuple[bytes, list[int]]]:
-    """Each subfolder of a root, with the ids of the photos anywhere in it."""
-    query = select(files.c.path, files.c.photo_id).where(
-        inside(root), ON_DISK, files.c.photo_id > 0
-    )
-    rows = connection.execute(query.order_by(files.c.path))
-    for folder, held in groupby(
-        rows, lambda row: row.path[: row.path.find(SEPARATOR, len(root)) + 1]
-    ):
+class PersonFolder(NamedTuple):
+    path: bytes
+    photo_ids: list[int]  # anywhere in it
+    is_root: bool  # then they are the photos that are in no subfolder
+
+    def contents(self) -> bytes:
+        return blake3.blake3(repr(self.photo_ids).encode()).digest(16)
+
+
+def person_folders(connection: Connection, root: bytes) -> Iterator[PersonFolder]:
+    loose = set()
+    rows = files.photo_files(connection, root)
+    for folder, held in groupby(rows, lambda row: row[0][: row[0].find(SEPARATOR, len(root)) + 1]):
+        ids = {photo for _, photo in held}
         if folder:
-            yield folder, sorted({row.photo_id for row in held})
+            yield PersonFolder(folder, sorted(ids), is_root=False)
+        else:
+            loose |= ids
+    yield PersonFolder(root, sorted(loose), is_root=True)
 
 
-def enrol(context: Context, root: bytes) -> None:
-    """Read the names of the subfolders whose photos have changed."""
-    with context.database.read() as connection:
-        earlier = {row.folder: row for row in connection.execute(select(enrolled))}
-        changed = []
-        for folder, photo_ids in person_folders(connection, root):
-            contents, row = blake3.blake3(repr(photo_ids).encode()).digest(16), earlier.get(folder)
-            if row is None or (row.person_id and row.contents != contents):
-                changed.append((folder, photo_ids, contents))
-    for start in range(0, len(changed), 100):
-        with context.database.write() as connection:
-            for folder, photo_ids, contents in changed[start : start + 100]:
-                _enrol(context.model, connection, folder, photo_ids, contents)
-        context.progress("Reading names", min(start + 100, len(changed)), len(changed))
+def changed_folders(connection: Connection, root: bytes) -> list[PersonFolder]:
+    """Those that are new or have other photos, unless their person was forgotten."""
+    earlier = naming.enrolled_folders(connection)
+    return [
+        folder
+        for folder in person_folders(connection, root)
+        if (row := earlier.get(folder.path)) is None
+        or ((row.person_id or row.problem is not None) and row.contents != folder.contents())
+    ]
 
 
 def folder_faces(connection: Connection, photo_ids: list[int]) -> tuple[Ints, Floats, Ints, Floats]:
     """The ids, signatures, photos and prominence of faces: by their size and their place."""
-    columns = faces.c.id, faces.c.photo_id, *catalogue.BOX, photos.c.width, photos.c.height
-    query = select(faces.c.signature, *columns).join(photos).order_by(faces.c.photo_id)
+    photos = catalogue.read_photos(connection, photo_ids)
     # With its subject forgotten, a photo's bystander would seem to be the subject.
-    whole = photos.c.digest.not_in(select(forgotten.c.digest))
-    rows = connection.execute(query.where(among(photos.c.id, photo_ids), whole)).all()
-    ids, photo, x, y, w, h, width, height = np.array([r[1:] for r in rows], int).reshape(-1, 8).T
-    off_centre = np.hypot((x + w / 2) / width - 0.5, (y + h / 2) / height - 0.5)
-    prominence = np.sqrt(w * h / (width * height)) * (1 - off_centre)
-    return ids, catalogue.unpack([row[0] for row in rows]), photo, prominence
+    marked = forgotten.marked_photos(connection, photo_ids)
+    faces = catalogue.faces_in(connection, photos.keys() - marked)
+    sizes = [(photos[n].width, photos[n].height) for n in faces.photos.tolist()]
+    x, y, width, height = (faces.boxes / np.tile(np.reshape(sizes, (-1, 2)), 2)).T
+    off_centre = np.hypot(x + width / 2 - 0.5, y + height / 2 - 0.5)
+    return faces.ids, faces.signatures, faces.photos, np.sqrt(width * height) * (1 - off_centre)
 
 
-def _enrol(
-    model: Model, connection: Connection, folder: bytes, photo_ids: list[int], contents: bytes
-) -> None:
-    name = names.tidy(os.path.basename(folder[:-1]).decode(errors="replace"))
-    ids, *described = folder_faces(connection, photo_ids)
-    if not len(ids) or not names.key_of(name):
-        return
-    chosen = ids[subjects(model, *described)].tolist()
+def enrol(changes: Edit, model: Model, folder: PersonFolder) -> None:
+    """Name a folder's person, or record why no face could be given its name."""
+    connection, name = changes.connection, _name_of(folder.path)
     # If the user has renamed or merged the folder's person, new photos follow.
-    person = connection.scalar(select(enrolled.c.person_id).where(enrolled.c.folder == folder))
-    person = person or names.person_called(connection, name)
-    group_again(connection, people.dissolve_guesses(connection, chosen))
-    people.assign(connection, ((face, person) for face in chosen), Source.FILES)
-    row = insert(enrolled).values(folder=folder, person_id=person, contents=contents)
-    connection.execute(row.prefix_with("OR REPLACE"))
+    person, problem = naming.folder_person(connection, folder.path), ""
+    ids, signatures, *described = folder_faces(
+        connection, [] if folder.is_root else folder.photo_ids
+    )
+    chosen = subjects(model, signatures, *described) if len(ids) else ids
+    if folder.is_root:
+        loose = count(len(folder.photo_ids), "photo")
+        problem = f"{loose} in no person's subfolder gave no name" if folder.photo_ids else ""
+    elif not len(chosen):
+        problem = (
+            "no one face stands out or recurs in it" if len(ids) else "no face was found in it"
+        )
+    elif name_key(name):
+        person = person or _person_for(changes, model, folder.path, signatures[chosen])
+        changes.dissolve_guesses(ids[chosen].tolist())
+        changes.assign(((face, person) for face in ids[chosen].tolist()), Authority.FILES)
+    state = naming.Enrolled(person, folder.contents(), None if person else problem)
+    naming.record_folder(connection, folder.path, state)
+
+
+def _name_of(folder: bytes) -> str:
+    return tidy_name(os.path.basename(folder.rstrip(SEPARATOR)).decode(errors="replace"))
+
+
+def _person_for(changes: Edit, model: Model, folder: bytes, signatures: Floats) -> int:
+    """Two folders of one name are one person's, unless their faces clearly differ, as those of
+    `train/0000` and `test/0000` may. The later one's name then says where it is."""
+    connection, name = changes.connection, _name_of(folder)
+    for above in as_path(folder).parents:
+        namesake = people.person_with_key(connection, name_key(name))
+        if not namesake or not naming.has_folder(connection, namesake):
+            break
+        theirs = people.surest_signatures(connection, namesake, _MOST_COMPARED)
+        if not len(theirs) or model.compare(theirs, signatures)[1].max() > SOMEONE_ELSE:
+            break
+        name = tidy_name(f"{name} ({_name_of(os.fsencode(above))})")
+    return names.person_called(changes, name)

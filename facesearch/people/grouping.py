@@ -2,15 +2,16 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from facesearch.arrays import Floats, Ints, Mask
+from facesearch.indexer.neighbours import nearest, pairs
 from facesearch.model.folder import Model
-from facesearch.model.scoring import TWIN_COSINE
 from facesearch.people.sets import Sets, cost_of_sharing
-from indexer.neighbours import nearest, pairs
+from facesearch.union_find import UnionFind
 
 MARGIN = 1.0  # the log odds at which two sets join: a pair precision of 0.96 on made-up families
 FEWEST_FACES = 1000  # a small gallery is often one family, so it earns no easier threshold
@@ -29,17 +30,25 @@ class Faces:
     rejected: dict[int, set[int]]  # the people that a face is not, by its position
 
 
-def find_originals(faces: Faces) -> Ints:
-    """`faces.originals`, with the new faces that are copies of others."""
-    asked = np.flatnonzero(faces.new & (faces.people == 0))
+def find_originals(model: Model, faces: Faces, same_picture: Callable[[Ints, Ints], Mask]) -> Ints:
+    """`faces.originals`, with the new faces that are copies of others.
+
+    A face that was much shrunk is less like itself, so then `same_picture` is asked of its photos.
+    """
+    asked = np.flatnonzero(faces.new)
     a, b = pairs(asked, nearest(faces.signatures, faces.signatures[asked], 4, close=True))
     blocks = np.array_split(np.arange(len(a)), len(a) // 8192 + 1)
-    cosines = [np.vecdot(faces.signatures[a[n]], faces.signatures[b[n]]) for n in blocks]
-    twin = (np.concatenate(cosines) > TWIN_COSINE) & (faces.photos[a] != faces.photos[b])
+    cosines = np.concatenate(
+        [np.vecdot(faces.signatures[a[n]], faces.signatures[b[n]]) for n in blocks]
+    )
+    cosines *= faces.photos[a] != faces.photos[b]
+    twin = cosines > model.cosines.copy
+    doubtful = ~twin & (cosines > model.cosines.edited_copy)
+    twin[doubtful] = same_picture(faces.photos[a[doubtful]], faces.photos[b[doubtful]])
     rank = np.lexsort((faces.weak, faces.new, faces.people == 0)).argsort()
     a, b = np.where(rank[a] < rank[b], (a, b), (b, a))[:, twin]
     originals = faces.originals.copy()
-    free = faces.new[b] & (faces.people[b] == 0) & (originals[a] == a)
+    free = (originals[b] == b) & (originals[a] == a)
     originals[b[free]] = a[free]
     for _ in range(32):  # each pass halves the chains
         originals, before = originals[originals], originals
@@ -48,7 +57,7 @@ def find_originals(faces: Faces) -> Ints:
     return originals
 
 
-def group(model: Model, faces: Faces, margin: float = MARGIN) -> Ints:
+def group(model: Model, faces: Faces, gallery_size: int = 0) -> Ints:
     """Each face's person: an id, a negative number for each new group, or 0 for none.
 
     A face that has a person keeps it, and two people are never joined.
@@ -65,7 +74,7 @@ def group(model: Model, faces: Faces, margin: float = MARGIN) -> Ints:
     counted = np.where(good | ~has_good[sets], sets, -1) if len(has_good) else sets
 
     scored = Sets(model, faces.signatures, counted, len(has_good))
-    joiner = _Joiner(scored, ids, max(size, FEWEST_FACES), margin)
+    joiner = _Joiner(scored, ids, max(size, gallery_size, FEWEST_FACES), MARGIN)
     joiner.note_conflicts(faces, sets)
     strong = np.concatenate([np.arange(len(ids)), sets[loose[good[loose]]]])
     joiner.join_strong(strong, np.unique(sets[faces.new & (grouped | good)]))
@@ -80,14 +89,14 @@ def group(model: Model, faces: Faces, margin: float = MARGIN) -> Ints:
 
 
 class _Joiner:
-    """A union-find over sets. The first sets are the existing people, and always stay roots."""
+    """Joins sets. The first sets are the existing people, and always stay roots."""
 
     def __init__(self, sets: Sets, people: Ints, candidates: int, threshold: float) -> None:
         self._candidates = candidates
         self._sets = sets
         self._people = people.tolist()
         self._threshold = threshold
-        self._parents = list(range(len(sets.counts)))
+        self._joined = UnionFind()
         self._photos: defaultdict[int, set[int]] = defaultdict(set)
         self._rejected: defaultdict[int, set[int]] = defaultdict(set)
 
@@ -100,7 +109,7 @@ class _Joiner:
             self._rejected[int(sets[face])] |= people
 
     def roots(self) -> Ints:
-        return np.array([self._root(which) for which in range(len(self._parents))], np.int64)
+        return np.array([*map(self._joined.root, range(len(self._sets.counts)))], np.int64)
 
     def join_strong(self, strong: Ints, changed: Ints) -> None:
         for _ in range(_ROUNDS):
@@ -117,7 +126,7 @@ class _Joiner:
             for first, second, value in zip(
                 *(v[order].tolist() for v in (a, b, odds)), strict=True
             ):
-                x, y = sorted((self._root(first), self._root(second)))
+                x, y = sorted((self._joined.root(first), self._joined.root(second)))
                 if x == y or y < len(self._people) or (x, y) in refused:
                     continue
                 if x in grown or y in grown:
@@ -128,8 +137,8 @@ class _Joiner:
                     grown.add(x)
                 else:
                     refused.add((x, y))
-            changed = np.array(sorted({self._root(which) for which in grown}), np.int64)
-            strong = strong[np.array(self._parents)[strong] == strong]
+            changed = np.array(sorted({self._joined.root(which) for which in grown}), np.int64)
+            strong = strong[self.roots()[strong] == strong]
 
     def attach_weak(self, strong: Ints, weak: Ints) -> None:
         """Weak faces join groups that stand without them, and do not change what those are."""
@@ -150,13 +159,6 @@ class _Joiner:
             if values[n] - self._cost(int(best[n]), int(weak[n])) > self._threshold:
                 self._join(int(best[n]), int(weak[n]))
 
-    def _root(self, which: int) -> int:
-        parents = self._parents
-        while parents[which] != which:
-            parents[which] = parents[parents[which]]
-            which = parents[which]
-        return which
-
     def _cost(self, x: int, y: int) -> float:
         if x < len(self._people) and self._people[x] in self._rejected.get(y, ()):
             return math.inf
@@ -165,7 +167,7 @@ class _Joiner:
         return 0.0
 
     def _join(self, x: int, y: int) -> None:
-        self._parents[y] = x
+        self._joined.join(y, x)
         for table in (self._photos, self._rejected):
             if y in table:
                 small, large = sorted((table.pop(y), table[x]), key=len)

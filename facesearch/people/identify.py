@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection
 
 from facesearch import defaults
 from facesearch.arrays import Floats
+from facesearch.indexer import people
+from facesearch.indexer.database import Connection
 from facesearch.model.folder import Model
 from facesearch.model.scoring import chance
 from facesearch.people.sets import OFTEN_TOGETHER, Sets
-from indexer import people
 
 _MOST_FACES = 64  # of each person
 _MOST_PEOPLE = 8

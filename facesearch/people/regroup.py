@@ -1,88 +1,119 @@
-"""Puts a gallery's new faces through grouping."""
+"""Puts faces through grouping, and passes what was said of a face on to its copies."""
 
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
-from sqlalchemy import Connection, func, select
-from sqlalchemy.dialects.sqlite import insert
 
-from facesearch.arrays import Ints
-from facesearch.context import Context
+from facesearch.arrays import Ints, Mask
 from facesearch.defaults import WEAK
-from indexer import catalogue, people
-from indexer.database import read_settings, write_settings
-from indexer.errors import BusyError
-from indexer.schema import Source, faces, rejections, twins
+from facesearch.indexer import catalogue, groups
+from facesearch.indexer.database import Connection
+from facesearch.indexer.edit import Edit, edit
+from facesearch.indexer.records import Authority
+from facesearch.media import sketch
+from facesearch.model.folder import Model
+from facesearch.progress import Progress
+from facesearch.signatures import Signatures
 
-_FACES = """
-    SELECT id, photo_id, quality < ?, ifnull(person_id, 0), ifnull(original_id, id), signature
-    FROM faces
-    LEFT JOIN members ON members.face_id = id LEFT JOIN twins ON twins.face_id = id
-    ORDER BY id
-"""
-
-
-def group_again(connection: Connection, face_ids: Sequence[int]) -> None:
-    """Have the next grouping look at these faces as if they were new."""
-    if face_ids:
-        waiting = read_settings(connection).get("group_again", [])
-        write_settings(connection, group_again=sorted({*waiting, *face_ids}))
+# When so few of a gallery's faces are new, only their neighbours and those people's faces are read.
+_FEW = 1 / 1000
+_NEIGHBOURS = 64
 
 
-def regroup(context: Context) -> None:
-    """Does nothing if there is nothing new, or while another writer is at work."""
-    with context.database.read() as connection:
-        settings = read_settings(connection)
-        newest = connection.scalar(select(func.max(faces.c.id))) or 0
-    if newest and (newest > settings.get("grouped_up_to", 0) or settings.get("group_again")):
-        with suppress(BusyError), context.database.exclusively(patience=0):
-            _regroup(context)
+@dataclass(frozen=True)
+class _Plan:
+    faces: Ints  # ids
+    labels: Ints  # for each that gains a person: their id, or a negative number for a new group
+    copies: list[tuple[int, int]]  # each face that was found to be a copy, and its original
 
 
-def _regroup(context: Context) -> None:
+def group_new_faces(signatures: Signatures, progress: Progress) -> None:
+    """The caller holds the gallery exclusively. The user's edits can go on meanwhile."""
+    with signatures.snapshot() as connection:
+        if not (waiting := groups.waiting(connection)):
+            return
+        progress("Grouping", 0, None)
+        plan = _plan(connection, signatures, waiting)
+    with signatures.database.write() as connection, edit(connection) as changes:
+        groups.mark_grouped(connection, waiting, new=True)
+        _apply(changes, plan)
+
+
+def group_released_faces(changes: Edit, signatures: Signatures) -> None:
+    """As part of the edit that took them from their people."""
+    if waiting := groups.waiting(changes.connection, new=False):
+        groups.mark_grouped(changes.connection, waiting, new=False)
+        _apply(changes, _plan(changes.connection, signatures, waiting))
+
+
+def _plan(connection: Connection, signatures: Signatures, waiting: list[int]) -> _Plan:
     from facesearch.people import grouping
 
-    context.progress("Grouping", 0, None)
-    with context.signatures() as connection:
-        settings = read_settings(connection)
-        size = connection.execute(select(func.count()).select_from(faces)).scalar_one()
-        numbers = np.empty((size, 5), np.int64)
-        signatures = np.empty((size, len(context.model.bayesian.mean)), np.float32)
-        start = 0
-        for rows in connection.exec_driver_sql(_FACES, (WEAK,)).partitions(16_384):
-            *columns, packed = zip(*rows, strict=True)
-            numbers[start : start + len(rows)] = np.array(columns).T
-            signatures[start : start + len(rows)] = catalogue.unpack(packed)
-            start += len(rows)
-        ids, photos, weak, known, originals = numbers.T
-        rejected: dict[int, set[int]] = {}
-        for face, person in connection.execute(select(rejections)):
-            rejected.setdefault(int(ids.searchsorted(face)), set()).add(person)
-
-    again = settings.get("group_again", [])
-    new = (ids > settings.get("grouped_up_to", 0)) | np.isin(ids, again)
+    model, size, chosen = signatures.model, signatures.vectors.refresh(connection), None
+    if len(waiting) < _FEW * size:
+        probes = (
+            model.bayesian.probe(one[None], 1)
+            for one in catalogue.read_faces(connection, waiting).signatures
+        )
+        near = [
+            face
+            for probe in probes
+            for face in signatures.vectors.search(probe, _NEIGHBOURS).tolist()
+        ]
+        chosen = groups.with_fellows(connection, [*waiting, *near])
+    read = groups.read_grouped(connection, chosen, WEAK, model.width)
+    ids, rejected = read.ids, dict[int, set[int]]()
+    for face, person in read.rejected:
+        rejected.setdefault(int(ids.searchsorted(face)), set()).add(person)
+    new, originals = np.isin(ids, waiting), ids.searchsorted(read.originals)
     before = grouping.Faces(
-        signatures, photos, weak > 0, known, new, ids.searchsorted(originals), rejected
+        read.signatures, read.photos, read.weak, read.people, new, originals, rejected
     )
-    after = replace(before, originals=grouping.find_originals(before))
-    labels = grouping.group(context.model, after)
-
-    with context.database.write() as connection:
-        _store(connection, ids, np.where(known, 0, labels))
-        if len(found := np.flatnonzero(after.originals != before.originals)):
-            rows_of = zip(ids[found].tolist(), ids[after.originals[found]].tolist(), strict=True)
-            values = [{"face_id": face, "original_id": original} for face, original in rows_of]
-            connection.execute(insert(twins).prefix_with("OR REPLACE"), values)
-        waiting = sorted({*read_settings(connection).get("group_again", [])} - {*again})
-        write_settings(connection, grouped_up_to=int(ids.max(initial=0)), group_again=waiting)
+    same_picture = partial(_same_picture, connection)
+    after = replace(before, originals=grouping.find_originals(model, before, same_picture))
+    labels = grouping.group(model, after, size)
+    linked = np.flatnonzero(after.originals != before.originals)
+    copies = list(zip(ids[linked].tolist(), ids[after.originals[linked]].tolist(), strict=True))
+    return _Plan(ids, np.where(read.people, 0, labels), copies)
 
 
-def _store(connection: Connection, ids: Ints, labels: Ints) -> None:
+def _same_picture(connection: Connection, a: Ints, b: Ints) -> Mask:
+    """For each pair of photos, by their ids."""
+    photos = catalogue.read_photos(connection, {*a.tolist(), *b.tolist()})
+    pairs = (
+        (photos[x].fingerprint, photos[y].fingerprint)
+        for x, y in zip(a.tolist(), b.tolist(), strict=True)
+    )
+    return sketch.are_same(pairs)
+
+
+def _apply(changes: Edit, plan: _Plan) -> None:
     """New groups get their ids in order of size, so that the most photographed have low ones."""
-    _, groups, sizes = np.unique(labels[labels < 0], return_inverse=True, return_counts=True)
-    first = people.add_people(connection, len(sizes)).start
-    labels[labels < 0] = first + np.argsort(-sizes, kind="stable").argsort()[groups]
-    chosen = zip(ids[labels > 0].tolist(), labels[labels > 0].tolist(), strict=True)
-    people.assign(connection, chosen, Source.GROUPING)
+    labels = plan.labels.copy()
+    _, new_groups, sizes = np.unique(labels[labels < 0], return_inverse=True, return_counts=True)
+    first = changes.add_people(len(sizes)).start
+    labels[labels < 0] = first + np.argsort(-sizes, kind="stable").argsort()[new_groups]
+    placed = zip(plan.faces[labels > 0].tolist(), labels[labels > 0].tolist(), strict=True)
+    changes.assign(placed, Authority.GROUPING)
+    groups.link_copies(changes.connection, plan.copies)
+    stated = groups.with_statements(
+        changes.connection, (face for pair in plan.copies for face in pair)
+    )
+    for face, original in plan.copies:
+        if face in stated:
+            changes.inherit(original, face)
+            stated.add(original)
+    for face, original in plan.copies:
+        if original in stated:
+            changes.inherit(face, original)
+
+
+def carry_over(changes: Edit, model: Model, earlier: int, later: int) -> None:
+    """Pass names and corrections from one version of a photo to another."""
+    old, new = (catalogue.faces_in(changes.connection, [photo]) for photo in (earlier, later))
+    if len(old.ids) and len(new.ids):
+        cosines = old.signatures @ new.signatures.T
+        for n, m in enumerate(cosines.argmax(1)):
+            if cosines[n, m] > model.cosines.edited_copy and cosines[:, m].argmax() == n:
+                changes.inherit(int(new.ids[m]), int(old.ids[n]))

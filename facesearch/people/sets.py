@@ -7,8 +7,7 @@ import numpy as np
 from facesearch.arrays import Floats, Ints
 from facesearch.model.folder import Model
 from facesearch.model.maths import unit
-from facesearch.model.scoring import MOST_POOLED
-from facesearch.model.sharing import SECOND_FACE
+from facesearch.model.scoring import MOST_POOLED, SECOND_FACE
 
 _BLOCK = 4096
 OFTEN_TOGETHER = 3
@@ -33,7 +32,7 @@ class Sets:
         ]
         self.counts = np.bincount(labels[labels >= 0], minlength=count)
         self.means = np.zeros((count, signatures.shape[1]), np.float32)
-        self.crowding = np.zeros(count, np.float32)
+        self.hubness = np.zeros(count, np.float32)
         chosen = np.flatnonzero(labels >= 0)
         chosen = chosen[np.argsort(labels[chosen], kind="stable")]
         for start in range(0, len(chosen), _BLOCK):
@@ -42,8 +41,8 @@ class Sets:
             which, starts = np.unique(labels[block], return_index=True)
             sums = np.add.reduceat(model.bayesian.project(faces), starts)
             self.means[which] += sums / self.counts[which, None]
-            self.crowding[which] += (
-                np.add.reduceat(model.crowding(faces), starts) / self.counts[which]
+            self.hubness[which] += (
+                np.add.reduceat(model.hubness(faces), starts) / self.counts[which]
             )
 
     def directions(self, which: Ints) -> Floats:
@@ -73,11 +72,11 @@ class Sets:
         cross, own_x, own_y, constant = (table[n - 1, m - 1] for table in self._terms)
         x, y = self.means[a], self.means[b]
         scores = np.vecdot(x, cross * y - own_x * x) - np.vecdot(y, own_y * y) + constant
-        return self._calibration.evidence(scores, (self.crowding[a] + self.crowding[b]) / 2, n, m)
+        return self._calibration.evidence(scores, (self.hubness[a] + self.hubness[b]) / 2, n, m)
 
     def absorb(self, a: int, b: int) -> None:
         """Move set b's faces into set a."""
         self.counts[a] += self.counts[b]
         share = float(self.counts[b] / self.counts[a])
         self.means[a] += share * (self.means[b] - self.means[a])
-        self.crowding[a] += share * (self.crowding[b] - self.crowding[a])
+        self.hubness[a] += share * (self.hubness[b] - self.hubness[a])

@@ -12,10 +12,10 @@ import cv2
 import numpy as np
 
 from facesearch.arrays import Floats, Ints, Pixels
+from facesearch.model.crop import CROP
 from facesearch.model.maths import unit
 from facesearch.training.crops import SHARD
 from facesearch.training.teachers import Teacher
-from facesearch.vision.align import CROP
 
 
 def _ramp(row: float, rows: float) -> Floats:

@@ -122,7 +122,7 @@ def adjust(model: Model, held_out: Sample) -> Calibration:
 
 @dataclass(frozen=True)
 class _Trials:
-    inputs: Floats  # (n, 2): score and crowding
+    inputs: Floats  # (n, 2): score and hubness
     same: Mask
     weights: Floats
 
@@ -145,9 +145,9 @@ class _Scorer:
             same[rows, columns].sum() < _FEWEST_TRIALS and n > 1
         ):  # too few people have so many photos
             return self.trials(signatures, people, n - 1, min(m, n - 1))
-        crowded = self.projection.crowding(signatures)[first].mean(1)[rows]
+        hubness = self.projection.hubness(signatures)[first].mean(1)[rows]
         return _Trials(
-            np.column_stack([scores[rows, columns], crowded]),
+            np.column_stack([scores[rows, columns], hubness]),
             same[rows, columns],
             weights[apart] / weights.sum(),
         )
@@ -155,12 +155,12 @@ class _Scorer:
     def own_and_relatives(
         self, signatures: Floats, related: Floats, people: Ints, n: int, m: int
     ) -> tuple[Floats, Floats]:
-        """(trials, 2) scores and crowding: of sets of one person, and of a person and their
+        """(trials, 2) scores and hubness: of sets of one person, and of a person and their
         relative, whose faces are the next person's in `related`."""
         first, second = _sets(people, n, m)
-        ours, crowded = (
+        ours, hubness = (
             self.bayesian.project(signatures)[first].mean(1),
-            self.projection.crowding(signatures),
+            self.projection.hubness(signatures),
         )
         found = []
         for faces, step in ((signatures, 0), (related, 1)):
@@ -168,13 +168,13 @@ class _Scorer:
             rows, columns = np.nonzero(people[first[:, :1]] + step == people[second[:, 0]])
             apart = (first[rows, :, None] != second[columns, None]).all((1, 2))
             scores = self.bayesian.set_scores(ours, n, theirs, m)[rows, columns]
-            found.append(np.column_stack([scores, crowded[first].mean(1)[rows]])[apart])
+            found.append(np.column_stack([scores, hubness[first].mean(1)[rows]])[apart])
         return found[0], found[1]
 
     def strangers(self, signatures: Floats, everyone: Everyone) -> list[_Trials]:
-        """Pairs within each band of crowding, as an album of babies holds other babies."""
-        crowded, bands = self.projection.crowding(signatures), []
-        order = np.argsort(crowded)
+        """Pairs within each band of hubness, as an album of babies holds other babies."""
+        hubness, bands = self.projection.hubness(signatures), []
+        order = np.argsort(hubness)
         for band in np.split(order, (len(order) * np.array(_BANDS)).astype(int)):
             if len(band) < 2:
                 continue
@@ -183,7 +183,7 @@ class _Scorer:
             teacher, people = everyone.teacher[band], everyone.people[band]
             two = (teacher @ teacher.T)[rows, columns] < _ONE_PERSON_ABOVE
             two &= (people[rows] != people[columns]) | (people[rows] < 0)
-            inputs = np.column_stack([scores[rows, columns], crowded[band][rows]])
+            inputs = np.column_stack([scores[rows, columns], hubness[band][rows]])
             bands.append(
                 _Trials(
                     inputs[two],
@@ -222,7 +222,7 @@ def _balanced(trials: _Trials) -> Floats:
 
 
 def _regress(*parts: _Trials) -> Floats:
-    """The weights that take a score, crowding and 1 to a log-likelihood ratio."""
+    """The weights that take a score, hubness and 1 to a log-likelihood ratio."""
     trials = _Trials(*map(np.concatenate, zip(*(vars(p).values() for p in parts), strict=True)))
     regression = LogisticRegression(C=1e6, solver="newton-cholesky", tol=1e-10)
     regression.fit(trials.inputs.astype(np.float64), trials.same, _balanced(trials))

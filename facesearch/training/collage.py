@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from facesearch.arrays import Floats
+from facesearch.boxes import Detections, corners_of, intersections, sizes
 from facesearch.training.detector_photos import Example
-from facesearch.vision.boxes import Detections, corners_of, intersections, sizes
 
 _RADII = np.hypot(*np.mgrid[-1:1:48j, -1:1:48j])
 _HIDDEN = 0.7  # a face with more of its box covered is ignored

@@ -11,13 +11,14 @@ from pathlib import Path
 import numpy as np
 
 from facesearch.arrays import Floats, Ints, Pixels
+from facesearch.boxes import most_central, sizes
 from facesearch.errors import PhotoError
-from facesearch.model.folder import DEFAULT_MODEL, read_card
+from facesearch.media.decode import read_photo
+from facesearch.model.crop import CROP
+from facesearch.model.folder import DEFAULT_MODEL, read_manifest
 from facesearch.training.teachers import Labeller, Teacher
-from facesearch.vision.align import CROP, align
-from facesearch.vision.boxes import most_central, sizes
-from facesearch.vision.decode import read_photo
-from facesearch.vision.engine import Engine
+from facesearch.vision.align import align
+from facesearch.vision.cpu import CpuEngine
 from facesearch.vision.finder import Finder
 
 log = logging.getLogger(__name__)
@@ -49,7 +50,7 @@ def _by_yunet(labeller: Labeller, path: Path) -> tuple[Pixels, float] | None:
 
 def subject_finder(model: Path, threads: int = 1) -> Callable[[Path], tuple[Pixels, float] | None]:
     """A function from a portrait to its subject's crop and size, as a model folder sees them."""
-    finder = Finder(Engine(model, threads), read_card(model)["detection_threshold"])
+    finder = Finder(CpuEngine(model, threads), read_manifest(model)["detection_threshold"])
     return lambda path: found.subject() if len((found := finder.find(path)).faces) else None
 
 

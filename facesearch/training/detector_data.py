@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 
 from facesearch.arrays import Floats, Pixels
+from facesearch.boxes import Detections, sizes
+from facesearch.model.cells import LARGEST_FACE, STRIDES, cells
 from facesearch.training.augment import blur, placement, recolour, relight
 from facesearch.training.collage import cut_out, paste
 from facesearch.training.detector_photos import NOBODY, DetectorPhotos, Example, read_example
 from facesearch.vision.align import transform, warp, zoom_of
-from facesearch.vision.boxes import Detections, sizes
-from facesearch.vision.cells import LARGEST_FACE, STRIDES, cells
-from facesearch.vision.second_look import MOST_ZOOM
+from facesearch.vision.refine import MOST_ZOOM
 
 SIDE = 192
 _TINY, _SMALL = 9, 24  # face sizes. A face with less detail than the first counts neither way.

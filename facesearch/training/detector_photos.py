@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 
 from facesearch.arrays import Pixels
+from facesearch.boxes import Detections, iou
 from facesearch.datasets import Scene, list_photos, read_personless, read_wider
 from facesearch.errors import FaceSearchError
+from facesearch.media.decode import read_photo
 from facesearch.training.teachers import Labeller
-from facesearch.vision.boxes import Detections, overlaps
-from facesearch.vision.decode import read_photo
-from facesearch.vision.detect import first_look
+from facesearch.vision.detect import propose
 from facesearch.vision.engine import Engine
 
 log = logging.getLogger(__name__)
@@ -83,7 +83,7 @@ class DetectorPhotos:
     def lookalikes(self, engine: Engine) -> list[Example]:
         """The scenes that have no face, with what this detector takes for faces in them."""
         seen = (
-            Example(scene.pixels, first_look(engine, [scene.pixels], _FAINTEST_LOOKALIKE)[0])
+            Example(scene.pixels, propose(engine, [scene.pixels], _FAINTEST_LOOKALIKE)[0])
             for scene in self.scenes
             if not len(scene.faces)
         )
@@ -95,7 +95,7 @@ def _label_scene(labeller: Labeller, scene: Scene, pixels: Pixels) -> Detections
     found = found[found.scores > 0.65]
     landmarks = np.full((len(scene.boxes), 5, 2), np.nan)
     if len(found):
-        overlap = overlaps(scene.boxes, found.boxes)
+        overlap = iou(scene.boxes, found.boxes)
         matched = overlap.max(1) > 0.5
         landmarks[matched] = found.landmarks[overlap.argmax(1)[matched]]
     return Detections(scene.boxes, landmarks, (~scene.ignored).astype(float))

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from facesearch import datasets
+from facesearch.model.cells import cells
 from facesearch.model.detector import BLOCKS, Detector
-from facesearch.model.folder import update_card
+from facesearch.model.folder import update_manifest
 from facesearch.model.modules import load_module
 from facesearch.training import losses
 from facesearch.training.detector_data import SIDE, DetectorData
@@ -18,8 +19,7 @@ from facesearch.training.imitation import Imitator
 from facesearch.training.loop import fit
 from facesearch.training.run import Run
 from facesearch.training.threshold import choose_threshold
-from facesearch.vision.cells import cells
-from facesearch.vision.engine import Engine
+from facesearch.vision.cpu import CpuEngine
 
 _DETECTOR_CROPS = 640_000
 
@@ -38,7 +38,9 @@ def train_detector(
     start = None if run.from_scratch else load_module(run.base, "detector")
     network = start.deepened(blocks) if isinstance(start, Detector) else Detector(blocks or BLOCKS)
     photos = DetectorPhotos(wider, portraits, scenes, labeller, run.work / "labels")
-    data = DetectorData(photos, photos.lookalikes(Engine(run.base, run.threads)) if start else ())
+    data = DetectorData(
+        photos, photos.lookalikes(CpuEngine(run.base, run.threads)) if start else ()
+    )
     checkpoint = run.checkpoint("detector", wider, scenes, portraits, labeller, network.blocks)
     if labeller:
         student = Imitator(network, data, labeller, run.work, run.threads)
@@ -49,7 +51,7 @@ def train_detector(
 
     rng = np.random.default_rng(run.seed)
     export(network, "detector", [data.sample(rng, 16)[0] for _ in range(32)], run.draft)
-    engine, tuning = Engine(run.draft, run.threads), datasets.read_wider(wider, "tune")
+    engine, tuning = CpuEngine(run.draft, run.threads), datasets.read_wider(wider, "tune")
     threshold = choose_threshold(engine, tuning, datasets.read_personless(scenes, "tune"))
-    update_card(run.draft, detection_threshold=threshold)
+    update_manifest(run.draft, detection_threshold=threshold)
     run.publish()

@@ -13,7 +13,7 @@ from onnxruntime import quantization
 from torch import nn
 
 from facesearch.arrays import Pixels
-from facesearch.model.folder import update_card
+from facesearch.model.folder import update_manifest
 from facesearch.model.modules import NetworkName, load_module, save_module
 from facesearch.training.int8_form import Int8Form, int8_form
 
@@ -40,14 +40,14 @@ def export(module: nn.Module, name: NetworkName, batches: list[Pixels], folder: 
     finally:
         logging.disable(logging.NOTSET)
     if name == "extractor":
-        update_card(folder, add_mirror=module.adds_mirror, input_side=module.input_side)
+        update_manifest(folder, add_mirror=module.adds_mirror, input_side=module.input_side)
 
 
 def export_floats(extractor: nn.Module, example: Pixels, folder: Path) -> None:
     """For the paper's networks, which are not quantised, and choose their own mirrored views."""
     save_module(extractor, folder, "extractor")
     _to_onnx(load_module(folder, "extractor"), example, {0: "n"}, folder / "extractor.onnx")
-    update_card(folder, add_mirror=False, input_side=example.shape[1])
+    update_manifest(folder, add_mirror=False, input_side=example.shape[1])
 
 
 def _to_onnx(module: nn.Module, example: Pixels, axes: dict[int, str], file: Path) -> None:

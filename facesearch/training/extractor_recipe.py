@@ -22,9 +22,9 @@ from facesearch.training.extractor_data import ExtractorData
 from facesearch.training.held_out import HeldOut, finish
 from facesearch.training.layerwise import LayerTeacher, Student
 from facesearch.training.loop import fit
-from facesearch.training.roster import Roster, Sources
 from facesearch.training.run import Run
 from facesearch.training.scoring import choose, to_judge
+from facesearch.training.training_set import Sources, TrainingSet
 from facesearch.vision.align import view
 
 log = logging.getLogger(__name__)
@@ -73,15 +73,15 @@ def train_extractor(
     start = None if run.from_scratch else load_module(run.base, "extractor")
     if not isinstance(start, Extractor | None):
         raise FaceSearchError(f"{run.base} holds the paper's networks, which cannot be tuned")
-    roster, layers = Roster.gather(run, sources), None
+    training_set, layers = TrainingSet.gather(run, sources), None
     if sources.teacher and not isinstance(start, DeepID2):
         layers = LayerTeacher.open(sources.teacher, run.work, run.threads)
     way = DISTILLED if layers else TAUGHT if sources.teacher else TUNED if start else ALONE
 
-    schedule = run.schedule(way.rate, way.passes * roster.size)
+    schedule = run.schedule(way.rate, way.passes * training_set.size)
     schedule = replace(schedule, own_statistics=way is not TUNED)
     network = start or (EdgeDeepID2() if layers else DeepID2())
-    data = ExtractorData(roster, network.input_side)
+    data = ExtractorData(training_set, network.input_side)
     if blends:
         log.info("blending and labelling %d faces", blends)
         data.add_blends(blends, run.work / "crops", run.threads)
@@ -91,25 +91,27 @@ def train_extractor(
         layer_steps = layer_steps or LayerSteps(
             *(n * schedule.steps for n in _LAYER_STEPS_PER_STEP)
         )
-        _distil_layers(run, Student(network, roster, layers), roster, layer_steps)
+        _distil_layers(run, Student(network, training_set, layers), training_set, layer_steps)
 
     before = copy.deepcopy(network) if way in (TUNED, DISTILLED) else None
-    centres = torch.tensor(roster.centres).float()
+    centres = torch.tensor(training_set.centres).float()
     if way is ALONE:
         centres = 0.05 * torch.randn_like(centres)
     held_as = nn.Buffer if sources.teacher else nn.Parameter
     loss = losses.Recognition(held_as(centres), way.weights)
-    checkpoint = run.checkpoint("extractor", roster.digest, way, blends, layer_steps)
+    checkpoint = run.checkpoint("extractor", training_set.digest, way, blends, layer_steps)
     fit(network, data.sample, loss, schedule, checkpoint)
 
-    rng, held = np.random.default_rng(run.seed), HeldOut.find(run, roster.held_out)
+    rng, held = np.random.default_rng(run.seed), HeldOut.find(run, training_set.held_out)
     if before:
         _interpolate_weights(network, before, held)
     export(network, "extractor", [data.sample(rng, 32)[0] for _ in range(32)], run.draft)
-    finish(run, roster, held, Model.load(run.base) if way is TUNED else None)
+    finish(run, training_set, held, Model.load(run.base) if way is TUNED else None)
 
 
-def _distil_layers(run: Run, student: Student, roster: Roster, steps: LayerSteps) -> None:
+def _distil_layers(
+    run: Run, student: Student, training_set: TrainingSet, steps: LayerSteps
+) -> None:
     """A trained network is past the first phase, in which each layer learns alone."""
 
     def phase(name: str, count: int, rate: float, *earlier: int) -> None:
@@ -119,7 +121,7 @@ def _distil_layers(run: Run, student: Student, roster: Roster, steps: LayerSteps
         schedule = replace(
             schedule, batch=min(run.batch, _LAYER_BATCH), seed=run.seed + sum(earlier)
         )
-        checkpoint = run.checkpoint(name, roster.digest, rate, *earlier)
+        checkpoint = run.checkpoint(name, training_set.digest, rate, *earlier)
         fit(student, student.sample, student.loss, schedule, checkpoint, 1 + len(student.targets))
 
     if run.from_scratch:

@@ -15,10 +15,10 @@ from facesearch.model.folder import Model, save_scoring
 from facesearch.training.augment import degrade
 from facesearch.training.calibration import Everyone, Sample, adjust, calibrate
 from facesearch.training.crops import subject_finder
-from facesearch.training.roster import Roster
 from facesearch.training.run import Run
 from facesearch.training.scoring import fit_scores
-from facesearch.vision.engine import Engine
+from facesearch.training.training_set import TrainingSet
+from facesearch.vision.cpu import CpuEngine
 
 log = logging.getLogger(__name__)
 
@@ -47,13 +47,13 @@ class HeldOut:
         return cls(np.stack([crop for _, crop in found]), people)
 
 
-def finish(run: Run, roster: Roster, held: HeldOut, tuned: Model | None = None) -> None:
+def finish(run: Run, training_set: TrainingSet, held: HeldOut, tuned: Model | None = None) -> None:
     """Complete the draft, which holds the new extractor, and publish it.
 
     `tuned` is a model whose features the new one's were kept near.
     """
     log.info("fitting the scores on %d held-out photos", len(held.people))
-    engine, rng = Engine(run.draft, run.threads), np.random.default_rng(run.seed)
+    engine, rng = CpuEngine(run.draft, run.threads), np.random.default_rng(run.seed)
     versions = held.crops, np.stack([degrade(crop, rng) for crop in held.crops])
     sample = Sample(np.stack([engine.features(version) for version in versions]), held.people)
     if tuned and held.people.max() + 1 < ENOUGH_PEOPLE:
@@ -61,12 +61,12 @@ def finish(run: Run, roster: Roster, held: HeldOut, tuned: Model | None = None) 
         save_scoring(run.draft, tuned.projection, tuned.bayesian, adjust(tuned, sample))
     else:
         chosen = rng.permutation(
-            np.unique(roster.draw(rng, min(_CROWD_FACES, 4 * len(held.people))))
+            np.unique(training_set.draw(rng, min(_CROWD_FACES, 4 * len(held.people))))
         )
-        crops = np.stack(roster.read(chosen))
+        crops = np.stack(training_set.read(chosen))
         crops[::5] = [degrade(crop, rng) for crop in crops[::5]]
         everyone = Everyone(
-            engine.features(crops), roster.people[chosen], roster.signatures[chosen]
+            engine.features(crops), training_set.people[chosen], training_set.signatures[chosen]
         )
         projection, bayesian = fit_scores(sample, everyone)
         calibration = calibrate(projection, bayesian, sample, everyone)

@@ -15,10 +15,10 @@ from torch import Tensor, nn
 
 from facesearch.arrays import Floats, Pixels
 from facesearch.errors import ModelError
+from facesearch.model.cells import cells
 from facesearch.model.detector import CHANNELS, Detector
 from facesearch.training import losses
 from facesearch.training.detector_data import SIDE, DetectorData
-from facesearch.vision.cells import cells
 from facesearch.vision.runtime import onnx_session
 
 _TAUGHT_CHANNELS = 64

@@ -18,14 +18,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from facesearch.arrays import Floats, Pixels
+from facesearch.model.crop import CROP
 from facesearch.model.deepid2 import WIDTH
 from facesearch.model.edge import LEFT, SIDE, STAGES, TOP, Block, Downsample, EdgeDeepID2, Patches
 from facesearch.model.maths import unit
 from facesearch.training.augment import jitter, recolour
-from facesearch.training.roster import Roster
 from facesearch.training.spoiling import SPOILT_SHARE, spoil
 from facesearch.training.teachers import TEACHER_SIDE, teacher_input
-from facesearch.vision.align import CROP
+from facesearch.training.training_set import TrainingSet
 from facesearch.vision.runtime import onnx_session
 
 _RECOLOURED_SHARE = 0.3
@@ -117,9 +117,11 @@ class Student(nn.Module):
     While `forced`, each layer is given the teacher's input to it. Otherwise they are chained.
     """
 
-    def __init__(self, network: EdgeDeepID2, roster: Roster, teacher: LayerTeacher) -> None:
+    def __init__(
+        self, network: EdgeDeepID2, training_set: TrainingSet, teacher: LayerTeacher
+    ) -> None:
         super().__init__()
-        self.network, self._roster, self._teacher = network, roster, teacher
+        self.network, self._training_set, self._teacher = network, training_set, teacher
         self.forced = True
         _, maps = teacher.teach(self._faces(np.random.default_rng(0), _FACES_FOR_STATISTICS))
         self._examples = [torch.from_numpy(one) for one in maps]
@@ -156,7 +158,10 @@ class Student(nn.Module):
         return torch.cat([self.network.read(maps).float(), torch.stack(errors, 1)], 1)
 
     def _faces(self, rng: np.random.Generator, count: int) -> Pixels:
-        crops = [jitter(crop, rng) for crop in self._roster.read(self._roster.draw(rng, count))]
+        crops = [
+            jitter(crop, rng)
+            for crop in self._training_set.read(self._training_set.draw(rng, count))
+        ]
         return np.stack(
             [recolour(crop, rng) if rng.random() < _RECOLOURED_SHARE else crop for crop in crops]
         )
@@ -167,7 +172,7 @@ class Student(nn.Module):
         signatures, maps = self._teacher.teach(crops)
         for number in range(self._spoilt(batch)):
             crops[number] = spoil(crops[number], rng)
-        return crops, *maps, unit(signatures @ self._roster.axes)
+        return crops, *maps, unit(signatures @ self._training_set.axes)
 
     def _spoilt(self, batch: int) -> int:
         """How many of a batch's first faces are spoilt after the teacher has seen them clean."""

@@ -36,7 +36,7 @@ class Schedule:
 
 
 def half_precision(device: torch.device) -> torch.autocast:
-    """Mixed precision in bfloat16, on a card or a CPU that has it."""
+    """Mixed precision in bfloat16, on a GPU or a CPU that has it."""
     if device.type == "cuda":
         fast = torch.cuda.is_bf16_supported(including_emulation=False)
     else:

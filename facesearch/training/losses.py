@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from facesearch.vision.cells import Cells
+from facesearch.model.cells import Cells
 
 
 def detection(

@@ -6,13 +6,15 @@ import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import cv2
 import torch
 
 from facesearch.errors import FaceSearchError
-from facesearch.model.folder import DEFAULT_MODEL, FILES, Model
+from facesearch.model.folder import DEFAULT_MODEL, FILES, Model, model_folder
 from facesearch.training.loop import Schedule
+from facesearch.vision.runtime import choose_device, cores
 
 log = logging.getLogger(__name__)
 
@@ -28,10 +30,31 @@ class Run:
     threads: int
     device: str = "cpu"
     seed: int = 0
-    pace: float = 1.0  # times the recipe's learning rate
+    pace: float = 1.0  # the learning-rate scale
     compiled: bool = False
     base: Path = DEFAULT_MODEL  # a model folder, which gives the network that is not trained
     from_scratch: bool = True  # or else the trained one too goes on from the base's weights
+
+    @classmethod
+    def asked_for(
+        cls,
+        out: Path,
+        work: Path | None,
+        start: Path | None,
+        threads: int | None,
+        device: str,
+        **settings: Any,
+    ) -> "Run":
+        """With the defaults for what the user left out."""
+        work, base = work or Path(f"{out.resolve()}.work"), model_folder(start or "default")
+        return cls(
+            out,
+            work,
+            threads=threads or cores(),
+            device=choose_device(device),
+            base=base,
+            **settings,
+        )
 
     @property
     def draft(self) -> Path:

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.random import Generator
 
 from facesearch.arrays import Floats, Pixels
+from facesearch.model.crop import CROP
 from facesearch.training.augment import degrade, recolour, relight
-from facesearch.vision.align import CROP, TEMPLATE
+from facesearch.vision.align import TEMPLATE
 
 SPOILT_SHARE = 0.35
 """Of the faces that a network is shown."""

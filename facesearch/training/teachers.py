@@ -10,13 +10,13 @@ import cv2
 import numpy as np
 
 from facesearch.arrays import Floats, Pixels
+from facesearch.boxes import Detections
 from facesearch.errors import ModelError
 from facesearch.model.folder import DEFAULT_MODEL, Model
 from facesearch.model.maths import unit
 from facesearch.vision.align import STANDARD_TO_CROP
-from facesearch.vision.boxes import Detections
+from facesearch.vision.cpu import CpuEngine
 from facesearch.vision.detect import detect
-from facesearch.vision.engine import Engine
 from facesearch.vision.runtime import onnx_session
 
 TEACHER_SIDE = 112
@@ -48,7 +48,7 @@ class Labeller:
         if yunet:
             self.detect = partial(_yunet, load_yunet(yunet, _THRESHOLD))
         else:
-            engine = Engine(DEFAULT_MODEL)
+            engine = CpuEngine(DEFAULT_MODEL)
             self.detect = lambda pixels: detect(engine, [pixels], _THRESHOLD)[0]
 
     def detect_portrait(self, pixels: Pixels) -> Detections:
@@ -74,7 +74,7 @@ class OwnTeacher:
     """A model folder's features, which keep a fine-tuned model near what it knew."""
 
     def __init__(self, folder: Path) -> None:
-        self._engine = Engine(folder)
+        self._engine = CpuEngine(folder)
         self.digest = Model.load(folder).id.encode()
 
     def signatures(self, crops: Pixels) -> Floats:

@@ -7,13 +7,9 @@ import cv2
 import numpy as np
 
 from facesearch.arrays import Floats, Pixels
+from facesearch.model.crop import CROP
 
 Crops = TypeVar("Crops", bound=Any)  # an array or a tensor
-
-CROP = 96
-"""Side of the aligned crop that a gallery stores."""
-VIEW = 80
-"""Side of the crop's middle, which the residual extractor and the papers' networks see."""
 
 # Eyes, nose and mouth corners in the 112 px frame that most face models share.
 _STANDARD = np.array([[38.3, 51.7], [73.5, 51.5], [56.0, 71.7], [41.5, 92.4], [70.7, 92.2]])

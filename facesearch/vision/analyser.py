@@ -7,22 +7,67 @@ import numpy as np
 
 from facesearch.arrays import Floats, Pixels
 from facesearch.errors import GalleryError, PhotoError
+from facesearch.indexer.records import Box, Face, Photo
+from facesearch.media.decode import Source
+from facesearch.media.fingerprint import fingerprint
+from facesearch.media.preview import encode_jpeg
+from facesearch.media.xmp.regions import has_regions
+from facesearch.model.crop import CROP
 from facesearch.model.folder import Model
-from facesearch.vision.align import CROP
-from facesearch.vision.decode import Source
+from facesearch.vision.cpu import CpuEngine
+from facesearch.vision.embedder import Embedder, FolderEmbedder
 from facesearch.vision.engine import Engine
 from facesearch.vision.finder import Finder, Found
-from facesearch.vision.fingerprint import fingerprint
 from facesearch.vision.quality import quality
-from facesearch.xmp.regions import named_faces
-from indexer.records import Box, Face, Photo
 
 _CROP_QUALITY = 88
 
 
-def encode_jpeg(pixels: Pixels, quality: int = _CROP_QUALITY) -> bytes:
-    options = (cv2.IMWRITE_JPEG_QUALITY, quality)
-    return cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), options)[1].tobytes()
+class Analyser:
+    def __init__(self, finder: Finder, embedder: Embedder) -> None:
+        self.finder, self.embedder = finder, embedder
+
+    @classmethod
+    def on(cls, engine: Engine, model: Model) -> "Analyser":
+        return cls(Finder(engine, model.detection_threshold), FolderEmbedder(model, engine))
+
+    def load(self) -> None:
+        """Run both networks now, so that a fault of the model or the device shows by itself."""
+        blank = np.zeros((CROP, CROP, 3), np.uint8)
+        self.photos([blank])
+        self.embedder.signatures(blank[None])
+
+    def stored_signatures(self, crops: Sequence[bytes]) -> Floats:
+        return self.embedder.signatures(np.stack([_decode_crop(jpeg) for jpeg in crops]))
+
+    def photo(self, source: Source) -> Photo:
+        """One photo, looked at closely. Raises PhotoError."""
+        found = self.finder.find(source, thorough=True)
+        return _describe(found, self.embedder.signatures(found.crops))
+
+    def photos(self, sources: Sequence[Source]) -> list[Photo | PhotoError]:
+        """Many photos, whose faces go through the extractor together."""
+        outcomes = list(self.finder.find_all(sources))
+        crops = [one.crops for one in outcomes if isinstance(one, Found)]
+        signatures = iter(self.embedder.signatures(np.concatenate(crops)) if crops else ())
+        return [_describe(one, signatures) if isinstance(one, Found) else one for one in outcomes]
+
+    def faces_at(self, source: Source, corners: Floats) -> list[Face]:
+        """A face for each of (n, 4) boxes that someone has named. Raises PhotoError."""
+        found = self.finder.find_at(source, corners)
+        return _describe(found, self.embedder.signatures(found.crops)).faces
+
+
+def load_engine(model: Model, device: str, threads: int) -> Engine:
+    if device == "cpu":
+        return CpuEngine(model.folder, threads)
+    from facesearch.vision.cuda import CudaEngine
+
+    return CudaEngine(model.folder, device)
+
+
+def load_analyser(model: Model, device: str, threads: int) -> Analyser:
+    return Analyser.on(load_engine(model, device, threads), model)
 
 
 def _decode_crop(jpeg: bytes) -> Pixels:
@@ -32,44 +77,16 @@ def _decode_crop(jpeg: bytes) -> Pixels:
     return crop
 
 
-class Analyser:
-    def __init__(self, model: Model, engine: Engine) -> None:
-        self._model = model
-        self.finder = Finder(engine, model.detection_threshold)
-
-    def signatures(self, crops: Pixels) -> Floats:
-        """The (n, 180) signatures of (n, CROP, CROP, 3) crops."""
-        if not len(crops):
-            return np.zeros((0, len(self._model.bayesian.mean)), np.float32)
-        return self._model.projection.signatures(self.finder.engine.features(crops))
-
-    def stored_signatures(self, crops: Sequence[bytes]) -> Floats:
-        return self.signatures(np.stack([_decode_crop(jpeg) for jpeg in crops]))
-
-    def photo(self, source: Source) -> Photo:
-        """One photo, looked at closely. Raises PhotoError."""
-        found = self.finder.find(source, thorough=True)
-        return _describe(found, self.signatures(found.crops))
-
-    def photos(self, sources: Sequence[Source]) -> list[Photo | PhotoError]:
-        """Many photos, whose faces go through the extractor together."""
-        outcomes = list(self.finder.find_all(sources))
-        crops = [one.crops for one in outcomes if isinstance(one, Found)]
-        signatures = iter(self.signatures(np.concatenate(crops)) if crops else ())
-        return [_describe(one, signatures) if isinstance(one, Found) else one for one in outcomes]
-
-
 def _describe(found: Found, signatures: Iterable[Floats]) -> Photo:
     """Each face takes the next signature."""
-    width, height = found.frame.width, found.frame.height
+    width, height = found.width, found.height
     faces = []
     parts = found.faces.boxes.tolist(), found.faces.landmarks, found.faces.scores.tolist()
     for box, points, score, crop, signature in zip(*parts, found.crops, signatures, strict=False):
         limits = zip(box, (width - 1, height - 1, width, height), strict=True)
         left, top, right, bottom = (min(max(round(edge), 0), most) for edge, most in limits)
         inside = Box(left, top, max(right - left, 1), max(bottom - top, 1))
-        faces.append(
-            Face(inside, quality(points, crop, score), points, signature, encode_jpeg(crop))
-        )
-    names = named_faces(found.xmp, found.frame, found.faces.boxes)
-    return Photo(width, height, found.frame.orientation, fingerprint(found.thumbnail), faces, names)
+        jpeg = encode_jpeg(crop, _CROP_QUALITY)
+        faces.append(Face(inside, quality(points, crop, score), points, signature, jpeg))
+    xmp = found.xmp if has_regions(found.xmp) else b""
+    return Photo(width, height, found.orientation, fingerprint(found.thumbnail), faces, xmp)

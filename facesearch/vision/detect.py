@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from facesearch.vision.boxes import Detections, sizes
-from facesearch.vision.cells import LARGEST_FACE
+from facesearch.boxes import Detections, sizes
+from facesearch.model.cells import LARGEST_FACE
+from facesearch.vision.batching import cells_above
 from facesearch.vision.engine import Engine, Image
-from facesearch.vision.merge import merge
-from facesearch.vision.second_look import HOPEFUL, look_again
+from facesearch.vision.nms import suppress
+from facesearch.vision.refine import CANDIDATE_SHARE, refine
 
 LONG_SIDE = 1024
 SMALLEST_FACE = 10
@@ -29,21 +30,18 @@ def working_zoom(width: int, height: int) -> float:
 
 def detect(engine: Engine, images: Sequence[Image], threshold: float) -> list[Detections]:
     """The faces of each picture at its own scale, best first."""
-    return look_again(engine, images, first_look(engine, images, HOPEFUL * threshold), threshold)
+    return refine(engine, images, propose(engine, images, CANDIDATE_SHARE * threshold), threshold)
 
 
-def first_look(
-    engine: Engine, images: Sequence[Image], threshold: float | Sequence[float]
-) -> list[Detections]:
-    """What may be faces in each picture, best first. Each may have a threshold of its own."""
-    thresholds = threshold if isinstance(threshold, Sequence) else [threshold] * len(images)
+def propose(engine: Engine, images: Sequence[Image], threshold: float) -> list[Detections]:
+    """The candidates of each picture, best first."""
     # Weaker cells vote on where a face is.
-    floors = [min(max(0.6 * one, _WEAKEST_VOTE), one, 0.3) for one in thresholds]
+    floor = min(max(0.6 * threshold, _WEAKEST_VOTE), threshold, 0.3)
     pyramids = [_pyramid(engine, image) for image in images]
     every_level = [level for levels in pyramids for level in levels]
-    candidates = iter(engine.candidates(every_level, min(floors, default=0.3)))
+    candidates = iter(cells_above(engine, every_level, floor))
     found = []
-    for levels, least, floor in zip(pyramids, thresholds, floors, strict=True):
+    for levels in pyramids:
         (height, width), kept = levels[0].shape[:2], []
         for level, rows in zip(levels, candidates, strict=False):
             if not len(rows):
@@ -51,10 +49,10 @@ def first_look(
             size, first = sizes(rows[:, 1:5]), level is levels[0]
             smallest = SMALLEST_FACE if first else 0.7 * LARGEST_FACE / _LEVEL_STEP
             largest = math.inf if level is levels[-1] else 1.1 * LARGEST_FACE
-            rows = rows[(size >= smallest) & (size <= largest) & (rows[:, 0] > floor)]
+            rows = rows[(size >= smallest) & (size <= largest)]
             zoom = width / level.shape[1], height / level.shape[0]
             kept.append(rows if first else Detections.from_rows(rows).moved(zoom).rows())
-        found.append(merge(np.concatenate(kept or [np.zeros((0, 15))]), least))
+        found.append(suppress(np.concatenate(kept or [np.zeros((0, 15))]), threshold))
     return found
 
 

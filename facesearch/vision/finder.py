@@ -6,21 +6,22 @@ from functools import partial
 
 import numpy as np
 
-from facesearch.arrays import Pixels
+from facesearch.arrays import Floats, Pixels
+from facesearch.boxes import Detections, most_central, sizes
 from facesearch.errors import PhotoError
+from facesearch.media.decode import Picture, Source, describe
+from facesearch.media.fingerprint import GRID
+from facesearch.media.plain_jpeg import WHOLE, Part
+from facesearch.model.crop import CROP
 from facesearch.vision import crowd
 from facesearch.vision.align import similarity, source_corners, zoom_of
-from facesearch.vision.boxes import Detections, most_central, overlaps, sizes
-from facesearch.vision.decode import Picture, Source, describe
-from facesearch.vision.detect import first_look, working_zoom
+from facesearch.vision.batching import aligned_crops
+from facesearch.vision.detect import propose, working_zoom
 from facesearch.vision.engine import Engine, Image
-from facesearch.vision.fingerprint import GRID
 from facesearch.vision.orientation import SIDEWAYS, with_turned_faces
-from facesearch.vision.second_look import HOPEFUL, look_again
-from facesearch.xmp.regions import Frame, has_regions, named_faces
+from facesearch.vision.refine import CANDIDATE_SHARE, landmarks_in, refine
 
-_FAINT = 0.15  # the score that is enough where the photo's own metadata names a face
-_MOST_ENLARGED = 1.4
+_MOST_ENLARGED = 1.4  # A face that alignment would enlarge more is decoded again.
 # JPEG shrinks by halves, so settling for a little less than is wanted can halve the work.
 _SETTLED_FOR = 0.94
 _LEAST_GAIN = 1.5  # in resolution, for a crowd to be searched again
@@ -28,9 +29,11 @@ _LEAST_GAIN = 1.5  # in resolution, for a crowd to be searched again
 
 @dataclass(frozen=True)
 class Found:
-    """A photo's faces from left to right, in its full-size pixels."""
+    """A photo's faces from left to right, in its upright, full-size pixels."""
 
-    frame: Frame
+    width: int
+    height: int
+    orientation: int
     xmp: bytes
     thumbnail: Pixels  # (GRID, GRID, 3)
     faces: Detections
@@ -38,8 +41,17 @@ class Found:
 
     def subject(self) -> tuple[Pixels, float]:
         """The crop and size of the face nearest the centre. There must be one."""
-        nearest = most_central(self.faces.boxes, self.frame.width, self.frame.height)
+        nearest = most_central(self.faces.boxes, self.width, self.height)
         return self.crops[nearest], float(sizes(self.faces.boxes)[nearest])
+
+
+@dataclass(frozen=True)
+class _Seen:
+    """A photo whose faces are placed, and not yet cut out."""
+
+    picture: Picture  # with enough pixels for its smallest face
+    searched: Image  # at the working size
+    faces: Detections  # at full size
 
 
 def least_zoom(width: int, height: int) -> float:
@@ -55,7 +67,7 @@ class Finder:
         """`thorough` looks for sideways faces as closely as for upright ones."""
         (found,) = self.find_all([source], thorough)
         if isinstance(found, PhotoError):
-            raise PhotoError(found.reason, describe(source), found.passing)
+            raise PhotoError(found.reason, describe(source), found.transient)
         return found
 
     def find_all(
@@ -63,37 +75,31 @@ class Finder:
     ) -> Iterator[Found | PhotoError]:
         return self.engine.in_batches(partial(self._batch, thorough=thorough), sources)
 
+    def find_at(self, source: Source, corners: Floats) -> Found:
+        """A face in each of these boxes, in their order, whether or not one can be seen there."""
+        (picture,) = self.engine.read([source], lambda *_: CROP / sizes(corners).min())
+        if isinstance(picture, PhotoError):
+            raise PhotoError(picture.reason, describe(source), picture.transient)
+        zoom_x, zoom_y = picture.zoom
+        faces = landmarks_in(self.engine, picture.pixels, corners * ((zoom_x, zoom_y) * 2))
+        faces = replace(faces.moved((1 / zoom_x, 1 / zoom_y)), boxes=corners)
+        return self._cut_out([_Seen(picture, picture.pixels, faces)])[0]
+
     def _batch(self, sources: Sequence[Source], thorough: bool) -> list[Found | PhotoError]:
-        read = self.engine.read(sources, least_zoom)
-        pictures = {n: picture for n, picture in enumerate(read) if isinstance(picture, Picture)}
-        searched = [self._working_size(picture) for picture in pictures.values()]
-        thumbnails = dict(zip(pictures, self.engine.thumbnails(searched, GRID), strict=True))
-        faintest = [
-            min(_FAINT if has_regions(one.xmp) else SIDEWAYS, HOPEFUL * self.threshold)
-            for one in pictures.values()
+        engine, threshold = self.engine, self.threshold
+        read = engine.read(sources, least_zoom)
+        good = [(s, one) for s, one in zip(sources, read, strict=False) if isinstance(one, Picture)]
+        searched = [self._working_size(picture) for _, picture in good]
+        candidates = propose(engine, searched, min(SIDEWAYS, CANDIDATE_SHARE * threshold))
+        upright = refine(engine, searched, candidates, threshold)
+        faces = with_turned_faces(engine, searched, candidates, upright, threshold, thorough)
+        seen = [
+            self._see(*photo, *rest)
+            for photo, *rest in zip(good, searched, candidates, faces, strict=True)
         ]
-        signs = first_look(self.engine, searched, faintest)
-        seen = look_again(self.engine, searched, signs, self.threshold)
-        seen = with_turned_faces(self.engine, searched, signs, seen, self.threshold, thorough)
-        faces, detailed = {}, {}
-        for n, image, sure, faint in zip(pictures, searched, seen, signs, strict=True):
-            larger, sure = self._with_crowd(sources[n], pictures[n], image, faint, sure)
-            faces[n] = _at_full_size(sure, faint, image, larger)
-            read[n] = picture = self._with_detail(sources[n], larger, faces[n])
-            if isinstance(picture, Picture):
-                detailed[n] = picture
-        crops = iter(
-            self.engine.align(
-                [picture.pixels for picture in detailed.values()],
-                [faces[n].moved(picture.zoom).landmarks for n, picture in detailed.items()],
-            )
-        )
-        return [
-            Found(_frame(one), one.xmp, thumbnails[n], faces[n], next(crops))
-            if isinstance(one, Picture)
-            else one
-            for n, one in enumerate(read)
-        ]
+        found = iter(self._cut_out([one for one in seen if isinstance(one, _Seen)]))
+        outcomes = (next(found) if isinstance(one, _Seen) else one for one in seen)
+        return [next(outcomes) if isinstance(one, Picture) else one for one in read]
 
     def _working_size(self, picture: Picture) -> Image:
         zoom = working_zoom(picture.width, picture.height)
@@ -104,53 +110,56 @@ class Finder:
         size = (max(round(side * zoom), 1) for side in (picture.width, picture.height))
         return self.engine.resize(picture.pixels, *size)
 
-    def _with_crowd(
-        self, source: Source, picture: Picture, image: Image, signs: Detections, faces: Detections
-    ) -> tuple[Picture, Detections]:
-        """The picture and the faces of its searched image, with more of both if it has a crowd."""
-        height, width = image.shape[:2]
-        part = crowd.crowded_part(signs, width, height)
-        if part is None or picture.width < _LEAST_GAIN * width:
-            return picture, faces
-        needed = _SETTLED_FOR * crowd.ZOOM * width / picture.width
-        if picture.reduced and picture.zoom[0] < needed:
-            (again,) = self.engine.read([source], lambda w, h: needed)
-            picture = again if isinstance(again, Picture) else picture
-        size, pixels = (width, height), picture.pixels
-        return picture, crowd.with_crowd(self.engine, faces, part, size, pixels, self.threshold)
-
-    def _with_detail(
-        self, source: Source, picture: Picture, faces: Detections
-    ) -> Picture | PhotoError:
-        """The picture, with more pixels around its faces if a small one needs them."""
+    def _see(
+        self,
+        source: Source,
+        picture: Picture,
+        searched: Image,
+        candidates: Detections,
+        faces: Detections,
+    ) -> _Seen | PhotoError:
+        height, width = searched.shape[:2]
+        part = crowd.crowded_part(candidates, width, height)
+        if part is not None and picture.width >= _LEAST_GAIN * width:
+            needed = _SETTLED_FOR * crowd.ZOOM * width / picture.width
+            if isinstance(larger := self._with_detail(source, picture, needed), PhotoError):
+                return larger
+            picture, size = larger, (width, height)
+            faces = crowd.with_crowd(self.engine, faces, part, size, picture.pixels, self.threshold)
+        faces = faces.moved((picture.width / width, picture.height / height))
+        faces = faces[np.argsort(faces.boxes[:, 0] + faces.boxes[:, 2], kind="stable")]
         if not picture.reduced or not len(faces):
-            return picture
+            return _Seen(picture, searched, faces)
         matrices = [similarity(points) for points in faces.landmarks]
-        needed = max(map(zoom_of, matrices)) / _MOST_ENLARGED
-        if needed <= picture.zoom[0]:
-            return picture
         corners = np.concatenate([*map(source_corners, matrices)]) / (picture.width, picture.height)
         (left, top), (right, bottom) = corners.min(0), corners.max(0)
-        (again,) = self.engine.read([source], lambda w, h: needed, (left, top, right, bottom))
-        return replace(picture, pixels=again.pixels) if isinstance(again, Picture) else again
+        needed = max(map(zoom_of, matrices)) / _MOST_ENLARGED
+        larger = self._with_detail(source, picture, needed, (left, top, right, bottom))
+        return larger if isinstance(larger, PhotoError) else _Seen(larger, searched, faces)
 
+    def _with_detail(
+        self, source: Source, picture: Picture, zoom: float, part: Part = WHOLE
+    ) -> Picture | PhotoError:
+        """The picture at this zoom or more, at least in one part, if its file has the pixels."""
+        if not picture.reduced or zoom <= picture.zoom[0]:
+            return picture
+        return self.engine.read([source], lambda *_: zoom, part)[0]
 
-def _frame(picture: Picture) -> Frame:
-    return Frame(picture.width, picture.height, picture.orientation)
-
-
-def _at_full_size(
-    faces: Detections, faint: Detections, image: Image, picture: Picture
-) -> Detections:
-    zoom = picture.width / image.shape[1], picture.height / image.shape[0]
-    faces = faces.moved(zoom)
-    if has_regions(picture.xmp):
-        faces = _with_named(faces, faint.moved(zoom), picture)
-    return faces[np.argsort(faces.boxes[:, 0] + faces.boxes[:, 2], kind="stable")]
-
-
-def _with_named(faces: Detections, faint: Detections, picture: Picture) -> Detections:
-    """Where the photo's own metadata names a face, a faint sign of one is enough."""
-    named = faint[np.array(list(named_faces(picture.xmp, _frame(picture), faint.boxes)), int)]
-    missed = named[overlaps(named.boxes, faces.boxes).max(1, initial=0) < 0.2]
-    return Detections.from_rows(np.concatenate([faces.rows(), missed.rows()]))
+    def _cut_out(self, seen: Sequence[_Seen]) -> list[Found]:
+        thumbnails = self.engine.fetch(
+            [self.engine.resize(one.searched, GRID, GRID) for one in seen]
+        )
+        landmarks = [one.faces.moved(one.picture.zoom).landmarks for one in seen]
+        crops = aligned_crops(self.engine, [one.picture.pixels for one in seen], landmarks)
+        return [
+            Found(
+                (p := one.picture).width,
+                p.height,
+                p.orientation,
+                p.xmp,
+                thumbnail,
+                one.faces,
+                faces,
+            )
+            for one, thumbnail, faces in zip(seen, thumbnails, crops, strict=True)
+        ]

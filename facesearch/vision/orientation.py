@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from facesearch.vision.boxes import Detections, overlaps, sizes
-from facesearch.vision.detect import detect, first_look
+from facesearch.boxes import Detections, iou, sizes
+from facesearch.vision.detect import detect, propose
 from facesearch.vision.engine import Engine, Image
-from facesearch.vision.second_look import close_ups
+from facesearch.vision.refine import close_ups
 
 # Detector scores. Few faces reach _SURE unless they are upright, and few things that are not
 # faces reach LIKELY.
@@ -23,7 +23,7 @@ _PROBE_SIDE = 256  # of a whole picture, while indexing
 _MOST_PROBES = 3
 # Beside upright faces, only a candidate of about their size can be another print's.
 _LEAST_PRINT_FACE, _LEAST_PRINT_SHARE = 48, 0.6
-_SAME_FACE = 0.3  # overlap
+_SAME_FACE = 0.3  # an IoU
 _TURNS = (1, 2, 3)
 
 _Probe = tuple[Image, float]  # and the score that it has upright
@@ -44,7 +44,7 @@ def with_turned_faces(
         for probe in _probes(engine, image, faces[faces.scores >= SIDEWAYS], thorough)
     ]
     turned = [engine.turn(view, turns) for _, (view, _) in probes for turns in _TURNS]
-    scores = np.reshape([*map(_best, first_look(engine, turned, LIKELY))], (-1, len(_TURNS)))
+    scores = np.reshape([*map(_best, propose(engine, turned, LIKELY))], (-1, len(_TURNS)))
     wanted: list[set[int]] = [set() for _ in images]
     for (number, (_, before)), after in zip(probes, scores, strict=True):
         if after.max() >= max(before + _SURER_BY, LIKELY):
@@ -97,7 +97,7 @@ def _combined(ways: list[Detections]) -> Detections:
     origins = np.repeat(np.arange(len(kept)), [*map(len, kept)])
     order = np.argsort(-rows[:, 0], kind="stable")
     faces, origins = Detections.from_rows(rows[order]), origins[order]
-    clash = (overlaps(faces.boxes, faces.boxes) > _SAME_FACE) & (origins[:, None] != origins)
+    clash = (iou(faces.boxes, faces.boxes) > _SAME_FACE) & (origins[:, None] != origins)
     return faces[~np.tril(clash).any(1)]
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import importlib.util
+import logging
 import os
 import sys
 from collections.abc import Callable
@@ -12,9 +13,12 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from facesearch.arrays import Floats, Pixels
 from facesearch.errors import ModelError
+from facesearch.text import first_line
 
 if TYPE_CHECKING:
     import onnxruntime
+
+log = logging.getLogger(__name__)
 
 Network: TypeAlias = Callable[[Pixels], Floats]
 
@@ -28,23 +32,46 @@ def choose_device(device: str) -> str:
     """Resolve `auto`, `cpu` or `cuda` to one of the last two."""
     if device not in ("auto", "cpu", "cuda"):
         raise ModelError(f"unknown device {device!r}: use auto, cpu or cuda")
-    if device == "cpu" or (device == "auto" and _why_no_cuda()):
+    if device == "cpu" or (device == "auto" and not _has_driver()):
         return "cpu"
     if reason := _why_no_cuda():
-        raise ModelError(f"cannot use CUDA: {reason}")
+        if device == "cuda":
+            raise ModelError(f"cannot use CUDA: {reason}")
+        if importlib.util.find_spec("torch"):  # or the GPU was never asked for
+            log.warning("using the CPU, since %s", reason)
+        return "cpu"
+    from facesearch.vision.cuda_jpeg import decoder
+
+    if decoder() is None:
+        log.warning("JPEG files are decoded on the CPU, since TorchCodec does not load")
     return "cuda"
 
 
-def _why_no_cuda() -> str | None:
-    try:  # Looking for the driver first spares machines with no card a slow import of torch.
+def _has_driver() -> bool:
+    """Looking for it first spares machines with no GPU a slow import of torch."""
+    try:
         ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:
-        return "no NVIDIA card or driver was found"
+        return False
+    return True
+
+
+def _why_no_cuda() -> str | None:
+    if not _has_driver():
+        return "no NVIDIA GPU or driver was found"
     if importlib.util.find_spec("torch") is None:
         return "torch is not installed; install facesearch with the gpu extra"
-    import torch
+    try:
+        import torch
 
-    return None if torch.cuda.is_available() else "this build of torch sees no card"
+        if not torch.cuda.is_available():
+            return "this build of torch sees no GPU"
+        # A GPU that is too old for this build counts as available, and fails at its first kernel.
+        ones = torch.ones((1, 8, 8, 8), dtype=torch.float16, device="cuda")
+        torch.conv2d(ones, ones).item()
+    except (ImportError, OSError, RuntimeError) as error:
+        return f"the GPU cannot run torch: {first_line(error)}"
+    return None
 
 
 def onnx_session(file: Path, threads: int) -> onnxruntime.InferenceSession:
@@ -64,4 +91,13 @@ def onnx_session(file: Path, threads: int) -> onnxruntime.InferenceSession:
 def onnx_network(file: Path, threads: int) -> Network:
     session = onnx_session(file, threads)
     name = session.get_inputs()[0].name
-    return lambda pixels: session.run(None, {name: pixels})[0]
+
+    def run(pixels: Pixels) -> Floats:
+        try:
+            return session.run(None, {name: pixels})[0]
+        except MemoryError:
+            raise
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise ModelError(f"cannot run {file}: {' '.join(str(error).split())}") from error
+
+    return run

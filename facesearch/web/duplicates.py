@@ -8,7 +8,7 @@ from fastapi import APIRouter, Body, HTTPException, Response
 
 from facesearch.results import Group, Moved
 from facesearch.text import count, printable
-from facesearch.web.state import Job, Page, Shared, State, Window, reply
+from facesearch.web.session import Job, Page, Session, Shared, Window, reply
 
 router = APIRouter(prefix="/duplicates", tags=["duplicates"])
 Number = Annotated[int, Body(embed=True, ge=0)]
@@ -28,7 +28,7 @@ def report(state: Shared, window: Window) -> Response:
     with state.lock:
         groups, number = state.groups or [], None if state.groups is None else state.report
     removable = sum(copy.removable for group in groups for copy in group.copies)
-    held = len(state.gallery.duplicates.held()) if state.gallery.context.database.exists() else 0
+    held = 0 if state.gallery.version() is None else len(state.gallery.duplicates.held())
     frees = sum(group.frees for group in groups)
     return reply(Report(len(groups), groups[window], number, removable, frees, held, state.gaps))
 
@@ -89,7 +89,7 @@ def undo(state: Shared) -> Job:
     return state.start(work)
 
 
-def _shown(state: State, report: int) -> list[Group]:
+def _shown(state: Session, report: int) -> list[Group]:
     with state.lock:
         if state.groups is None or report != state.report:
             raise HTTPException(409, "the report has changed; look at it again")

@@ -5,10 +5,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body, Response
 
-from facesearch.people.listing import covers
-from facesearch.people.names import key_of
 from facesearch.results import Appearance, Identity
-from facesearch.web.state import Page, Shared, Window, reply
+from facesearch.text import name_key
+from facesearch.web.session import Page, Shared, Window, reply
 
 router = APIRouter(prefix="/people", tags=["people"])
 Ids = Annotated[list[int], Body(embed=True, min_length=1)]
@@ -32,16 +31,21 @@ class Album(Page[Appearance]):
 @router.get("", response_model=Page[Tile])
 def everyone(state: Shared, window: Window, name: str = "") -> Response:
     """The most photographed first. `name` keeps those whose name holds it."""
-    people, wanted = state.people(), key_of(name)
+    people, wanted = state.people(), name_key(name)
     if wanted:
-        people = [person for person in people if person.name and wanted in key_of(person.name)]
+        people = [person for person in people if person.name and wanted in name_key(person.name)]
     if not people:
         return reply(Page(0, []))
-    with state.gallery.context.database.read() as connection:
-        faces = covers(connection, (person.id for person in people[window]))
+    faces = state.gallery.people.covers(person.id for person in people[window])
     return reply(
         Page(len(people), [Tile(p.id, p.name, p.photos, faces.get(p.id)) for p in people[window]])
     )
+
+
+@router.post("/undo")
+def undo(state: Shared) -> str:
+    """Take back the latest edit, and say what it was."""
+    return state.gallery.people.undo()
 
 
 @router.get("/{person}", response_model=Album)

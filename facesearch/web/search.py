@@ -4,25 +4,36 @@ import base64
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Depends, Request, Response
+from fastapi import APIRouter, Body, Depends, Query, Request, Response
 
-from facesearch import defaults
+from facesearch import Filter, defaults
 from facesearch.errors import NoFaceError
-from facesearch.model.scoring import SIGNATURE_WIDTH
 from facesearch.results import Box, Match, Result
-from facesearch.vision.preview import preview
-from facesearch.web.state import Shared, reply
+from facesearch.web.session import Shared, reply
 
 router = APIRouter(tags=["search"])
 _PHOTO = {"requestBody": {"required": True, "content": {"application/octet-stream": {}}}}
-Signature = Annotated[list[float], Body(min_length=SIGNATURE_WIDTH, max_length=SIGNATURE_WIDTH)]
+_Texts = Annotated[list[str] | None, Query()]
 
 
 async def _body(request: Request) -> bytes:
     return await request.body()
 
 
+async def _filter(
+    people: _Texts = None,
+    any_of: _Texts = None,
+    without: _Texts = None,
+    only: bool = False,
+    folder: _Texts = None,
+) -> Filter:
+    return Filter(
+        tuple(people or ()), tuple(any_of or ()), tuple(without or ()), only, tuple(folder or ())
+    )
+
+
 Upload = Annotated[bytes, Depends(_body)]
+Where = Annotated[Filter, Depends(_filter)]
 
 
 @dataclass(frozen=True)
@@ -49,12 +60,15 @@ class Answer:
 def query(
     state: Shared,
     photo: Upload,
+    where: Where,
     top: int | None = None,
     min_probability: float = defaults.MIN_PROBABILITY,
     face: int | None = None,
 ) -> Response:
     """As `facesearch query --json`, for the photo in the body."""
-    return reply(state.gallery.query(photo, top=top, min_probability=min_probability, face=face))
+    return reply(
+        state.gallery.query(photo, top=top, min_probability=min_probability, face=face, where=where)
+    )
 
 
 @router.post("/faces", response_model=Seen, openapi_extra=_PHOTO)
@@ -63,18 +77,21 @@ def faces(state: Shared, photo: Upload) -> Response:
     found = [SeenFace(face.box, face.signature.tolist()) for face in state.gallery.faces(photo)]
     if not found:
         raise NoFaceError("no face found", "the photo")
-    jpeg, picture = preview(photo, 720)
-    return reply(Seen(picture.width, picture.height, base64.b64encode(jpeg).decode(), found))
+    jpeg, width, height = state.gallery.pictures.of(photo, 720)
+    return reply(Seen(width, height, base64.b64encode(jpeg).decode(), found))
 
 
 @router.post("/search", response_model=Answer)
 def search(
     state: Shared,
-    signatures: Annotated[list[Signature], Body(embed=True, min_length=1, max_length=100)],
+    signatures: Annotated[list[list[float]], Body(embed=True, min_length=1, max_length=100)],
+    where: Where,
     top: int | None = None,
     min_probability: float = defaults.MIN_PROBABILITY,
 ) -> Response:
     """The matches of one person, given the signatures of one or more of their faces."""
     return reply(
-        Answer(*state.gallery.search(signatures, top=top, min_probability=min_probability))
+        Answer(
+            *state.gallery.search(signatures, top=top, min_probability=min_probability, where=where)
+        )
     )

@@ -1,5 +1,6 @@
 """Puts the page and its API together, and serves them on loopback."""
 
+import mimetypes
 import socket
 import threading
 import webbrowser
@@ -13,13 +14,12 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from threadpoolctl import threadpool_limits
 
-from facesearch.errors import FaceSearchError
+from facesearch.errors import BusyError, FaceSearchError
 from facesearch.results import Status
 from facesearch.text import count, printable
 from facesearch.web import duplicates, people, pictures, search
 from facesearch.web.guard import Guard, Keys
-from facesearch.web.state import Job, Shared, State, reply
-from indexer.errors import BusyError
+from facesearch.web.session import Job, Session, Shared, reply
 
 _STATIC = Path(__file__).parent / "static"
 library = APIRouter(tags=["library"])
@@ -54,7 +54,7 @@ def _explain(request: Request, error: Exception) -> Response:
     )
 
 
-def make_app(state: State, keys: Keys) -> Guard:
+def make_app(state: Session, keys: Keys) -> Guard:
     # FastAPI's own documentation pages load scripts from the network.
     app = FastAPI(
         title="facesearch",
@@ -63,12 +63,21 @@ def make_app(state: State, keys: Keys) -> Guard:
         openapi_url="/api/openapi.json",
         docs_url=None,
         redoc_url=None,
+        # Traces would go to any OpenTelemetry provider in the process, with the token in them.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
+    # Windows' registry may call scripts plain text, which a browser will not run.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
     app.state.shared = state
     for router in (search.router, people.router, pictures.router, duplicates.router, library):
         app.include_router(router, prefix="/api")
     app.add_exception_handler(FaceSearchError, _explain)
-    app.add_route("/", lambda _: FileResponse(_STATIC / "index.html"), include_in_schema=False)
+    app.add_route(
+        "/",
+        lambda _: FileResponse(_STATIC / "index.html", media_type="text/html"),
+        include_in_schema=False,
+    )
     app.mount("/static", StaticFiles(directory=_STATIC))
     return Guard(app, keys)
 
@@ -77,8 +86,8 @@ class Server:
     """It listens from the moment it is made, so its address can be printed before it runs."""
 
     def __init__(self, db: Path | None, model: Path | None, device: str, port: int) -> None:
-        self._state = State(db, model, device)
-        _ = self._state.gallery.context.model  # a bad gallery or model is better refused now
+        self._state = Session(db, model, device)
+        self._state.gallery.load()  # a bad gallery or model is better refused now
         try:
             self._socket = socket.create_server(("127.0.0.1", port))
         except OSError as error:
@@ -108,4 +117,3 @@ class Server:
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         with suppress(FaceSearchError):  # the first request that meets it will say so
             self._state.people()
-            self._state.gallery.context.analyser.finder.engine.load()

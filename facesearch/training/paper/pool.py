@@ -1,7 +1,7 @@
 """The pool of patches, which differ in position, scale and colour. Each is also seen mirrored."""
 
+from facesearch.model.crop import VIEW
 from facesearch.model.paper import Patch
-from facesearch.vision.align import VIEW
 
 _LARGE, _WIDE, _SMALL = (55, 47), (31, 47), (31, 31)
 # The centre (x, y) in the 80×80 face, the input's size, and the face's pixels for each of its own.

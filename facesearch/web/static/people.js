@@ -30,6 +30,10 @@ export async function peopleView() {
     redraw();
   });
   const { ids, tick } = selection(2, mergeButton);
+  const undo = async () => {
+    notify(`Undid ${await api("/people/undo", { method: "POST" })}.`);
+    redraw();
+  };
   const tile = (person) =>
     h(
       "div.person",
@@ -57,7 +61,7 @@ export async function peopleView() {
   };
   filter.oninput = fill;
   await fill();
-  return h("div", {}, h("div.bar", {}, title, filter, mergeButton), holder);
+  return h("div", {}, h("div.bar", {}, title, filter, button("Undo last edit", undo), mergeButton), holder);
 }
 
 export async function personView(id) {

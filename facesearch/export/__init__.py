@@ -1,0 +1,1 @@
+"""Writes results out: sheets of pictures, and names."""

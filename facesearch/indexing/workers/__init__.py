@@ -1,0 +1,1 @@
+"""The processes that analyse photos: on this machine, or on a cluster."""

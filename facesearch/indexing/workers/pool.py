@@ -1,0 +1,55 @@
+"""What indexing asks of its workers, whether they are local processes or a cluster's."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeAlias, TypeVar
+
+from facesearch.errors import PhotoError
+from facesearch.indexer.records import Photo
+
+Outcome: TypeAlias = Photo | PhotoError
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+
+class Died(Exception):
+    """A worker ended before it answered."""
+
+    def __init__(self, killed: bool) -> None:
+        self.killed = killed  # from outside, most often for want of memory
+
+
+class Pool(ABC):
+    """A thread drives each worker. A decoder that crashes or hangs costs one file, not the run."""
+
+    batch_files = 48
+    batch_bytes = 6 << 20
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self._threads = ThreadPoolExecutor(count)
+
+    def submit(self, paths: list[str]) -> Future[list[Outcome]]:
+        return self._threads.submit(self._analyse, paths)
+
+    def spread(self, function: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
+        """Like `map`, for work on files that only a cluster gains by sharing out."""
+        return map(function, items)
+
+    @abstractmethod
+    def close(self) -> None:
+        """End all work at once."""
+
+    @abstractmethod
+    def _ask(self, paths: list[str]) -> list[Outcome]:
+        """Raises Died."""
+
+    def _analyse(self, paths: list[str], again: bool = False) -> list[Outcome]:
+        try:
+            return self._ask(paths)
+        except Died as death:
+            if not again:
+                return [self._analyse([path], again=True)[0] for path in paths]
+            reason = "was killed" if death.killed else "crashed or hung on it"
+            return [PhotoError(f"the decoder {reason}", transient=death.killed)]

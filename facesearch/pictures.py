@@ -1,0 +1,44 @@
+"""`Gallery.pictures`: what there is to look at, as JPEG with no metadata."""
+
+from collections.abc import Sequence
+
+from facesearch.indexer import catalogue, files
+from facesearch.indexer.database import Database
+from facesearch.media.decode import Source
+from facesearch.media.preview import preview
+from facesearch.paths import as_path
+
+
+class Pictures:
+    """Each call gives None for what is unknown, offline or gone."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def crop(self, face_id: int) -> bytes | None:
+        """The aligned face, which the gallery holds even when the photo is offline."""
+        with self._database.read() as connection:
+            return catalogue.read_crops(connection, [face_id]).get(face_id)
+
+    def around(self, face_id: int, side: int) -> bytes | None:
+        """The whole photo, at most `side` pixels each way, with this face marked."""
+        with self._database.read() as connection:
+            face = catalogue.read_faces(connection, [face_id])
+        return self._photo(face.photos.tolist(), side, face.boxes.ravel().tolist())
+
+    def photo(self, digest: str, side: int) -> bytes | None:
+        """The photo with this content hash."""
+        with self._database.read() as connection:
+            ids = catalogue.known_photos(connection, [bytes.fromhex(digest)])
+        return self._photo(list(ids.values()), side, None)
+
+    def of(self, photo: Source, side: int) -> tuple[bytes, int, int]:
+        """Any photo, with its full width and height."""
+        jpeg, picture = preview(photo, side)
+        return jpeg, picture.width, picture.height
+
+    def _photo(self, ids: list[int], side: int, box: Sequence[int] | None) -> bytes | None:
+        with self._database.read() as connection:
+            found = files.locate(connection, ids)
+        online = [place for places in found.values() for place in places if not place.offline]
+        return preview(as_path(online[0].path), side, box)[0] if online else None

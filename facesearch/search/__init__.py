@@ -1,0 +1,1 @@
+"""Finds the faces that match a query."""

@@ -1,0 +1,28 @@
+"""What a gallery holds, and what it could not take in."""
+
+from facesearch.indexer import catalogue, files, groups, naming, roots
+from facesearch.indexer.database import Database, read_settings
+from facesearch.indexer.walk import is_offline
+from facesearch.paths import as_path
+from facesearch.results import Folder, Skipped, Status
+
+
+def status(database: Database, device: str) -> Status:
+    if not database.exists():
+        return Status(database.folder, None, 0, 0, 0, 0, [], [], [], 0, device)
+    with database.read() as connection:
+        settings = read_settings(connection)
+        counts = catalogue.count(connection, settings.get("hidden_faces", 0))
+        folders = [
+            Folder(as_path(root.path), offline, root.excludes)
+            for root in roots.list_roots(connection)
+            if (offline := is_offline(root.path)) or root.given
+        ]
+        skipped, unplaced = (
+            [Skipped(as_path(path), reason) for path, reason in found]
+            for found in (files.problems(connection), naming.problems(connection))
+        )
+        ungrouped = catalogue.count_faces(connection, after=groups.grouped_up_to(connection))
+    totals = counts.photos, counts.faces, counts.missing, counts.pending
+    model = settings.get("model")
+    return Status(database.folder, model, *totals, folders, skipped, unplaced, ungrouped, device)

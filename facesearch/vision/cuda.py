@@ -1,0 +1,153 @@
+"""The work on pixels, done in torch on a GPU, on many photos at once.
+
+It also runs on torch's CPU device, in single precision, which is how it is tested with no GPU.
+"""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from facesearch.arrays import Floats, Ints, Pixels
+from facesearch.errors import ModelError, PhotoError
+from facesearch.media.decode import Picture, Source, Zoom, try_to_read
+from facesearch.media.plain_jpeg import WHOLE, Part
+from facesearch.model.cells import STRIDES
+from facesearch.model.folder import read_manifest
+from facesearch.model.modules import load_module
+from facesearch.text import first_line
+from facesearch.vision.align import shrink_step, view
+from facesearch.vision.cuda_jpeg import decode_jpegs
+from facesearch.vision.engine import Answer, Image, Item
+
+_FACES_AT_ONCE = 4096
+
+
+class CudaEngine:
+    """An Engine. Results are fetched only once a whole stage is queued, so the GPU seldom waits."""
+
+    pixels_at_once = sys.maxsize
+
+    def __init__(self, folder: Path, device: str) -> None:
+        self._folder, self._manifest = folder, read_manifest(folder)
+        self._device = torch.device(device)
+        self._float = torch.float16 if self._device.type == "cuda" else torch.float32
+
+    @cached_property
+    def _detector(self) -> nn.Module:
+        return self._place(load_module(self._folder, "detector"))
+
+    @cached_property
+    def _extractor(self) -> nn.Module:
+        return self._place(load_module(self._folder, "extractor"))
+
+    def _place(self, module: nn.Module) -> nn.Module:
+        module = module.requires_grad_(False).to(self._device, self._float)
+        return module.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def _upload(self, array: Pixels | Floats) -> Tensor:
+        tensor = torch.from_numpy(np.require(array, requirements=("C", "W")))
+        if self._device.type == "cuda":
+            tensor = tensor.pin_memory()  # or the copy would wait for all that is queued
+        return tensor.to(self._device, non_blocking=True)
+
+    def in_batches(
+        self, work: Callable[[Sequence[Item]], list[Answer]], photos: Sequence[Item]
+    ) -> Iterator[Answer]:
+        """A batch that does not fit is halved."""
+        try:
+            answers = work(photos)
+        except torch.OutOfMemoryError as error:
+            if len(photos) == 1:
+                raise ModelError("the GPU is out of memory; use the cpu device") from error
+        except RuntimeError as error:  # which is how torch reports every fault of CUDA
+            raise ModelError(f"the GPU failed: {first_line(error)}; use the cpu device") from error
+        else:
+            yield from answers
+            return
+        yield from self.in_batches(work, photos[: len(photos) // 2])
+        yield from self.in_batches(work, photos[len(photos) // 2 :])
+
+    def read(
+        self, sources: Sequence[Source], zoom: Zoom, part: Part = WHOLE
+    ) -> list[Picture | PhotoError]:
+        """What the GPU cannot decode, the CPU does."""
+        decoded, pictures = decode_jpegs(sources, self._device), []
+        for number, source in enumerate(sources):
+            picture = decoded.get(number) or try_to_read(source, zoom, part)
+            if number not in decoded and isinstance(picture, Picture):
+                uploaded: Image = self._upload(picture.pixels)
+                picture = replace(picture, pixels=uploaded)
+            pictures.append(picture)
+        return pictures
+
+    def resize(self, image: Image, width: int, height: int) -> Image:
+        planes = image.permute(2, 0, 1)[None].to(self._float)
+        halvings = min(image.shape[1] // width, image.shape[0] // height).bit_length() - 1
+        if halvings > 0:
+            planes = functional.avg_pool2d(planes, 2**halvings)
+        planes = functional.interpolate(planes, (height, width), mode="bilinear")
+        return planes[0].permute(1, 2, 0).round().byte()
+
+    def turn(self, image: Image, turns: int) -> Image:
+        return image.rot90(turns)
+
+    def padded(self, side: int) -> int:
+        """Large sides are rounded up further than the detector needs, so more share a batch."""
+        return side + -side % (STRIDES[-1] if side <= 256 else 128)
+
+    def detect(self, images: Sequence[Image], height: int, width: int) -> Tensor:
+        batch = torch.zeros((len(images), height, width, 3), dtype=torch.uint8, device=self._device)
+        for slot, image in zip(batch, images, strict=True):
+            slot[: image.shape[0], : image.shape[1]] = image
+        return self._detector(batch)
+
+    def above(self, outputs: Tensor, least: float) -> tuple[Ints, Ints, Floats]:
+        hits = (outputs[..., 0] > least).nonzero()
+        slots, cells = hits.cpu().numpy().T
+        return slots, cells, outputs[hits[:, 0], hits[:, 1]].float().cpu().numpy()
+
+    def fetch(self, images: Sequence[Image]) -> Pixels:
+        return torch.stack([*images]).cpu().numpy() if images else np.zeros(0, np.uint8)
+
+    def warp(self, image: Image, matrices: Sequence[Floats], side: int) -> list[Image]:
+        steps = np.clip([shrink_step(matrix) for matrix in matrices], 1, min(image.shape[:2]))
+        crops: dict[int, Image] = {}
+        for step in np.unique(steps).tolist():
+            chosen = np.flatnonzero(steps == step).tolist()
+            warped = self._warp(image, [matrices[n] for n in chosen], step, side)
+            crops |= zip(chosen, warped, strict=True)
+        return [crops[number] for number in range(len(matrices))]
+
+    def _warp(self, image: Tensor, matrices: list[Floats], step: int, side: int) -> Tensor:
+        """As `align.warp` does, shrink by area first."""
+        # Half precision could not tell a large photo's pixels apart by their places.
+        planes = functional.avg_pool2d(image.permute(2, 0, 1)[None].float(), step)
+        # Torch's grids run from −1 to 1 between the outer edges of the pixels.
+        size = step * np.array([[planes.shape[3]], [planes.shape[2]]])
+        from_grid = np.array([[side, 0, side - 1], [0, side, side - 1], [0, 0, 2]]) / 2
+        affine = np.stack([cv2.invertAffineTransform(matrix) for matrix in matrices]) @ from_grid
+        affine = ((2 * affine + (1 - size) * (0, 0, 1)) / size).astype(np.float32)
+        grid = functional.affine_grid(self._upload(affine), [len(affine), 3, side, side], False)
+        crops = functional.grid_sample(planes, grid.view(1, -1, side, 2), align_corners=False)
+        return crops[0].permute(1, 2, 0).round().byte().reshape(-1, side, side, 3)
+
+    def features(self, crops: Pixels) -> Floats:
+        def extract(numbers: Sequence[int]) -> list[Floats]:
+            faces = self._upload(crops[numbers[0] : numbers[-1] + 1])
+            faces = view(faces, self._manifest["input_side"])
+            sides = [faces, faces.flip(2)] if self._manifest["add_mirror"] else [faces]
+            outputs = self._extractor(torch.cat(sides))
+            return [outputs.float().view(len(sides), len(faces), -1).sum(0).cpu().numpy()]
+
+        numbers = range(len(crops))
+        blocks = (numbers[n : n + _FACES_AT_ONCE] for n in numbers[::_FACES_AT_ONCE])
+        parts = [part for block in blocks for part in self.in_batches(extract, block)]
+        return np.concatenate(parts)

@@ -1,0 +1,1 @@
+"""Alembic's revisions of the gallery. It loads them by path."""

@@ -60,6 +60,7 @@ def progress_bar() -> Iterator[Callable[[str, int, int | None], None]]:
                 return
             if [task.description for task in bars().tasks] != [stage]:
                 for task in bars().task_ids:
+                    bars().refresh()  # so that a quick stage is seen to end
                     bars().remove_task(task)
                 bars().add_task(stage, total=total)
             bars().update(bars().task_ids[0], completed=done, total=total)

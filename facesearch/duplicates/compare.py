@@ -81,21 +81,29 @@ def _resaved(a: Version, b: Version, x: Pixels, y: Pixels, turn: Floats) -> Find
     else:
         doubts = [proof.origin_doubt(a, b, x, y), proof.origin_doubt(b, a, y, x)]
     stays = [doubts[0] or proof.loss(a, b), doubts[1] or proof.loss(b, a)]
-    enlarged = [False, False]
-    if all(doubts) and a.area != b.area and np.allclose(turn, np.eye(3)):
+    inflated = [False, False]
+    if all(doubts) and np.allclose(turn, np.eye(3)):
         lumas = [cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) for pixels in (x, y)]
-        large = int(b.area > a.area)
-        enlarged[large] = lineage.looks_enlarged(lumas[large], lumas[1 - large])
+        inflated = [_looks_inflated(a, b, *lumas), _looks_inflated(b, a, *lumas[::-1])]
     # Past the third of these, both files stay, and the choice only orders the report.
     better, why = first_that_decides(
         (not a.coarse.truncated, not b.coarse.truncated, 0, "it is whole"),
         (not doubts[1], not doubts[0], 0, "the others were made from it"),
         (not stays[1], not stays[0], 0, "it holds all that the others do"),
         (a.facts.from_camera, b.facts.from_camera, 0, "it has the camera's data"),
-        (not enlarged[0], not enlarged[1], 0, "the larger looks like an upscale of it"),
+        (not inflated[0], not inflated[1], 0, "the larger file looks made from it"),
         (a.area, b.area, 0, "it has the most pixels"),
     )
     return Finding("edited" if mirrored else "resaved", turn.tolist(), better, why, stays)
+
+
+def _looks_inflated(one: Version, other: Version, luma: Pixels, other_luma: Pixels) -> bool:
+    """Whether one seems to be the other, enlarged or saved at a higher quality."""
+    if luma.shape != other_luma.shape:
+        return one.area > other.area and lineage.looks_enlarged(luma, other_luma)
+    if one.facts.steps is None or other.facts.steps is None:
+        return False
+    return lineage.looks_refined(luma, one.facts.steps, other_luma, other.facts.steps)
 
 
 def _whole(transform: Floats, side: int) -> Floats | None:

@@ -46,6 +46,7 @@ _FEWEST_COEFFICIENTS = 200
 _LEAST_OUTER_RESIZED, _LEAST_OUTER_SAME_SIZE = 0.45, 0.3
 _LEAST_UNEXPLAINED = 0.04  # errors too large to come from rounding the copy to make the source
 _ENLARGED_BELOW = 1.3  # a ratio of errors: about 1.15 for an upscale, and 2 for an original
+_MUCH_FINER = 2  # a ratio of steps
 _MOST_BEYOND = 0.03  # of the low frequencies of two copies
 
 
@@ -89,6 +90,14 @@ def is_shrunk_from(copy: Pixels, source: Pixels) -> bool:
 def looks_enlarged(large: Pixels, small: Pixels) -> bool:
     """Whether enlarging explains two lumas about as well as shrinking. This is only a hint."""
     return _remaking_error(small, large) < _ENLARGED_BELOW * _remaking_error(large, small)
+
+
+def looks_refined(luma: Pixels, steps: Floats, other: Pixels, other_steps: Floats) -> bool:
+    """Whether a much finer JPEG holds no more than a coarser one, as a resave of it would. This
+    too is only a hint."""
+    gaps = np.abs(_sampled(luma.astype(np.float32) - other))
+    finer = _MUCH_FINER * steps.mean() < other_steps.mean()
+    return bool(finer and (gaps > steps.ravel() / 2 + _SLACK).mean() < _MOST_MISFITS)
 
 
 def _remaking_error(source: Pixels, target: Pixels) -> float:

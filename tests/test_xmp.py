@@ -143,8 +143,8 @@ def test_export_keeps_every_tag_of_a_real_sidecar(run, two, asked, real):
     run.json("people", "export", "--format", "xmp")
     after = exiftool(sidecar)
     assert after["RegionInfo"]["RegionList"].pop()["Name"] == "Grace"
-    assert after.pop("Subject") == "Grace"
-    assert after.pop("PersonInImage") == [before.pop("PersonInImage"), "Grace"]
+    for names_list in ("Subject", "PersonInImage"):
+        assert after.pop(names_list) == [before.pop(names_list), "Grace"]
     assert after["RegionInfo"].pop("AppliedToDimensions") == {"W": 512, "H": 600, "Unit": "pixel"}
     assert after == before
 

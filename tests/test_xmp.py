@@ -144,7 +144,9 @@ def test_export_keeps_every_tag_of_a_real_sidecar(run, two, asked, real):
     after = exiftool(sidecar)
     assert after["RegionInfo"]["RegionList"].pop()["Name"] == "Grace"
     for names_list in ("Subject", "PersonInImage"):
-        assert after.pop(names_list) == [before.pop(names_list), "Grace"]
+        assert after.pop(names_list) == ["Grace"]
+    (unplaced,) = run.json("status")[0]["unplaced"]  # its own region is eight photos wide
+    assert "outside the photo" in unplaced["reason"]
     assert after["RegionInfo"].pop("AppliedToDimensions") == {"W": 512, "H": 600, "Unit": "pixel"}
     assert after == before
 

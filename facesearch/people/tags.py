@@ -18,6 +18,7 @@ from facesearch.people.forgetting import holds_mark
 from facesearch.text import name_key, tidy_name
 
 _SMALLEST_REGION = 8  # pixels each way, inside the photo
+_LEAST_INSIDE = 0.5  # of its width and of its height
 _SAME_FACE = 0.3  # an IoU
 
 
@@ -54,9 +55,12 @@ def _tag(
     faces: catalogue.StoredFaces,
     sidecar: bytes,
 ) -> Tag:
-    corners = np.nan_to_num(placed.corners).clip(0, (photo.width, photo.height) * 2)
+    given = np.nan_to_num(placed.corners)
+    corners = given.clip(0, (photo.width, photo.height) * 2)
+    inside = corners[2:] - corners[:2]
+    usable = (inside >= np.maximum(_SMALLEST_REGION, _LEAST_INSIDE * (given[2:] - given[:2]))).all()
     face, problem = None if placed.face is None else int(faces.ids[placed.face]), None
-    if face is None and (corners[2:] - corners[:2]).min() < _SMALLEST_REGION:
+    if face is None and not usable:
         problem = "its region is missing, tiny or outside the photo"
     elif face is None and face_in(connection, photo.id, corners.tolist()):
         problem = "another region names that face"

@@ -9,6 +9,9 @@ import numpy as np
 
 from facesearch.arrays import Floats, Ints, Mask
 
+SAME_FACE_IOU = 0.3
+"""Two boxes that overlap by more than this are on one face."""
+
 
 @dataclass(frozen=True)
 class Detections:

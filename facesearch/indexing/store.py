@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 
-from facesearch.boxes import corners_of, iou
+from facesearch.boxes import SAME_FACE_IOU, corners_of, iou
 from facesearch.errors import PhotoError
 from facesearch.indexer import catalogue, files, naming
 from facesearch.indexer.database import Connection, Database
@@ -17,8 +17,6 @@ from facesearch.model.folder import Model
 from facesearch.people import tags
 from facesearch.people.forgetting import without_forgotten
 from facesearch.people.regroup import carry_over
-
-_SAME_FACE = 0.3  # an IoU with a face that an earlier analysis found
 
 
 @dataclass
@@ -94,7 +92,7 @@ def _add_new_faces(connection: Connection, photo_id: int, photo: Photo) -> None:
     known = corners_of(catalogue.faces_in(connection, [photo_id]).boxes)
     overlaps = iou(corners_of(face.box for face in photo.faces), known).max(1, initial=0)
     new = [
-        face for face, overlap in zip(photo.faces, overlaps, strict=True) if overlap < _SAME_FACE
+        face for face, overlap in zip(photo.faces, overlaps, strict=True) if overlap < SAME_FACE_IOU
     ]
     catalogue.add_faces(connection, [(photo_id, face) for face in new])
     catalogue.mark_analysed(connection, photo_id)

@@ -5,7 +5,7 @@ from xml.dom.minidom import Document
 
 import numpy as np
 
-from facesearch.boxes import corners_of, iou
+from facesearch.boxes import SAME_FACE_IOU, corners_of, iou
 from facesearch.indexer import catalogue, forgotten, groups, naming, people
 from facesearch.indexer.database import Connection, read_settings
 from facesearch.indexer.edit import Edit
@@ -19,7 +19,6 @@ from facesearch.text import name_key, tidy_name
 
 _SMALLEST_REGION = 8  # pixels each way, inside the photo
 _LEAST_INSIDE = 0.5  # of its width and of its height
-_SAME_FACE = 0.3  # an IoU
 
 
 def record(changes: Edit, photo_ids: Sequence[int], sidecar: bytes, document: Document) -> None:
@@ -76,7 +75,7 @@ def face_in(connection: Connection, photo_id: int, corners: Sequence[float]) -> 
     """The stored face that fills a region, if any does."""
     faces = catalogue.faces_in(connection, [photo_id])
     overlaps = iou(np.array([corners]), corners_of(faces.boxes))[0]
-    return int(faces.ids[overlaps.argmax()]) if (overlaps > _SAME_FACE).any() else None
+    return int(faces.ids[overlaps.argmax()]) if (overlaps > SAME_FACE_IOU).any() else None
 
 
 def _replace(changes: Edit, photo_id: int, sidecar: bytes, new: list[Tag]) -> None:

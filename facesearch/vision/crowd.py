@@ -3,7 +3,7 @@
 import numpy as np
 
 from facesearch.arrays import Floats
-from facesearch.boxes import Detections, iou, sizes
+from facesearch.boxes import SAME_FACE_IOU, Detections, iou, sizes
 from facesearch.vision.detect import detect
 from facesearch.vision.engine import Engine, Image
 
@@ -12,7 +12,6 @@ ZOOM = 2
 # tuning photos has that.
 _FEWEST_TINY, _TINY, _FAINTEST = 5, 16, 0.4
 _MARGIN = 64  # pixels around them, where the faces that were too faint are likely to be
-_SAME_FACE = 0.3  # an IoU
 
 
 def crowded_part(candidates: Detections, width: int, height: int) -> Floats | None:
@@ -49,6 +48,6 @@ def with_crowd(
     rows[:, 1:] += np.tile(np.array([left, top]) / scale, 7)
     # A large face may be cut by the part's edge, so its first place stands.
     large = sizes(faces.boxes) >= ZOOM * _TINY
-    same = iou(faces.boxes, rows[:, 1:5]) > _SAME_FACE
+    same = iou(faces.boxes, rows[:, 1:5]) > SAME_FACE_IOU
     kept = faces.rows()[large | ~same.any(1)]
     return Detections.from_rows(np.concatenate([kept, rows[~same[large].any(0)]]))

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from facesearch.boxes import Detections, iou, sizes
+from facesearch.boxes import SAME_FACE_IOU, Detections, iou, sizes
 from facesearch.vision.detect import detect, propose
 from facesearch.vision.engine import Engine, Image
 from facesearch.vision.refine import close_ups
@@ -23,7 +23,6 @@ _PROBE_SIDE = 256  # of a whole picture, while indexing
 _MOST_PROBES = 3
 # Beside upright faces, only a candidate of about their size can be another print's.
 _LEAST_PRINT_FACE, _LEAST_PRINT_SHARE = 48, 0.6
-_SAME_FACE = 0.3  # an IoU
 _TURNS = (1, 2, 3)
 
 _Probe = tuple[Image, float]  # and the score that it has upright
@@ -97,7 +96,7 @@ def _combined(ways: list[Detections]) -> Detections:
     origins = np.repeat(np.arange(len(kept)), [*map(len, kept)])
     order = np.argsort(-rows[:, 0], kind="stable")
     faces, origins = Detections.from_rows(rows[order]), origins[order]
-    clash = (iou(faces.boxes, faces.boxes) > _SAME_FACE) & (origins[:, None] != origins)
+    clash = (iou(faces.boxes, faces.boxes) > SAME_FACE_IOU) & (origins[:, None] != origins)
     return faces[~np.tril(clash).any(1)]
 
 

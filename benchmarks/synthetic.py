@@ -6,13 +6,14 @@ from sqlalchemy import insert
 
 from facesearch import Gallery
 from facesearch.arrays import Floats, Ints
-from facesearch.indexer import catalogue, roots, schema
-from facesearch.indexer.records import Box, Face, Photo
+from facesearch.indexer import catalogue, dates, roots, schema
+from facesearch.indexer.records import Box, Date, DateSource, Face, Photo
 from facesearch.media.fingerprint import FINGERPRINT
 from facesearch.model.folder import Model
 from facesearch.model.maths import unit
 
 OFFLINE = b"/facesearch-benchmark-offline/"
+FOLDERS = 100
 
 
 def signatures(model: Model, rng: np.random.Generator, people: Ints, noise: float = 0.75) -> Floats:
@@ -46,7 +47,17 @@ def fill(gallery: Gallery, faces: Floats, crop: bytes = b"") -> None:
                 for n, one in enumerate(faces[start : start + 10_000], first)
             }
             ids = catalogue.add_photos(connection, new).values()
-            rows = [{"path": OFFLINE + b"%09d.jpg" % n, "photo_id": n} for n in ids]
+            rows = [
+                {"path": OFFLINE + b"%d/%09d.jpg" % (n % FOLDERS, n), "photo_id": n} for n in ids
+            ]
             connection.execute(
                 insert(schema.files).values(state=schema.FileState.PRESENT, found=0), rows
             )
+            dates.record(connection, {photo: _date_of(photo) for photo in ids})
+            dates.share_among_copies(connection)
+
+
+def _date_of(photo: int) -> Date | None:
+    """Spread over twenty years from 2005, with one photo in 21 undated."""
+    year, month = photo % 21, 1 + photo // 21 % 12
+    return Date(f"{2004 + year}-{month:02}-15", DateSource.CONTENT) if year else None

@@ -12,7 +12,7 @@ import typer
 
 import facesearch
 from facesearch import FaceSearchError
-from facesearch.cli import duplicates, evaluate, gallery, people, search, train, web
+from facesearch.cli import duplicates, evaluate, gallery, model, people, search, train, web
 from facesearch.cli.output import warn
 
 app = typer.Typer(
@@ -28,7 +28,7 @@ for command in (
     search.query,
     search.verify,
     duplicates.dedupe,
-    people.find,
+    search.find,
     gallery.status,
     gallery.prune,
     gallery.remove,
@@ -39,6 +39,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(people.app, name="people")
+app.add_typer(model.app, name="model")
 
 
 def _print_version(wanted: bool) -> None:

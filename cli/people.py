@@ -1,31 +1,34 @@
-"""Commands about people: `people …` and `find`."""
+"""Commands about people: `people …`."""
 
 from __future__ import annotations
 
 import os
-import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from facesearch.cli.options import Db, Device, Devices, Face, Json, open_gallery
+from facesearch import FaceSearchError, defaults
+from facesearch.cli.export import export
+from facesearch.cli.options import (
+    Db,
+    Device,
+    Devices,
+    Face,
+    Html,
+    Json,
+    MinProbability,
+    open_gallery,
+)
 from facesearch.cli.output import print_json, print_table, say, show_box, warn
-from facesearch.text import count, percent, printable
+from facesearch.text import count, percent
 
 if TYPE_CHECKING:
-    from facesearch.results import Identity, Person
+    from facesearch.results import Identity, Overlap, Person
 
 app = Typer(help="Group, name, correct and forget people.", no_args_is_help=True)
 Who = Annotated[str, Argument(metavar="PERSON", help="An id or a name.")]
 FaceIds = Annotated[list[int], Argument(metavar="FACE", help="Ids from `people show`.")]
-
-
-class Formats(StrEnum):
-    xmp = "xmp"
-    csv = "csv"
-    json = "json"
 
 
 def _label(person: Identity | Person) -> str:
@@ -37,10 +40,12 @@ def _print_identity(person: Identity, as_json: bool) -> None:
 
 
 @app.command("list")
-def list_people(db: Db = None, as_json: Json = False) -> None:
+def list_people(html: Html = None, db: Db = None, as_json: Json = False) -> None:
     """List everyone, the most photographed first."""
     with open_gallery(db) as gallery:
         everyone = gallery.people.list()
+        if html:
+            gallery.people.write_sheet(everyone, html)
         if waiting := gallery.people.ungrouped():
             warn(f"{count(waiting, 'face')} not yet grouped; `facesearch index` does that")
     if as_json:
@@ -54,23 +59,72 @@ def list_people(db: Db = None, as_json: Json = False) -> None:
 
 
 @app.command()
-def show(who: Who, db: Db = None, as_json: Json = False) -> None:
-    """List a person's faces, with the ids that `confirm`, `reject` and `split` take."""
+def show(who: Who, html: Html = None, db: Db = None, as_json: Json = False) -> None:
+    """List a person's faces, the least sure first, with the ids that corrections take."""
     with open_gallery(db) as gallery:
         person = gallery.people.show(who)
+        if html:
+            gallery.people.write_sheet([person], html)
     if as_json:
         return print_json(person)
     say(f"{_label(person)}: {count(person.photos, 'photo')}")
     rows = [
         (
             f.id,
+            "" if f.probability is None else percent(f.probability),
             "yes" if f.confirmed else "no",
             show_box(f.box),
             f"{f.path}{' (offline)' * f.offline}",
         )
         for f in person.faces
     ]
-    print_table(("Face", "Confirmed", "Box", "Photo"), rows)
+    print_table(("Face", "Probability", "Confirmed", "Box", "Photo"), rows)
+
+
+@app.command()
+def add(
+    new_name: Annotated[str | None, Argument(metavar="[NAME]")] = None,
+    photos: Annotated[
+        list[Path] | None,
+        Argument(metavar="[PHOTO]", readable=False, help="Photos of that person."),
+    ] = None,
+    source: Annotated[
+        Path | None,
+        Option(
+            "--from",
+            metavar="FOLDER|CSV",
+            help="Many people: a folder of Name.jpg, a subfolder each, or names and photos.",
+        ),
+    ] = None,
+    face: Face = None,
+    db: Db = None,
+    device: Device = Devices.auto,
+    as_json: Json = False,
+) -> None:
+    """Enrol people from reference photos, which are not results. Exits with 2 if one is unusable.
+
+    Example: facesearch people add --from portraits
+    """
+    if (source is None) == (new_name is None) or (source and face):
+        raise FaceSearchError("give a name and photos, or else --from alone")
+    with open_gallery(db, device=device) as gallery:
+        people = gallery.people
+        done = (
+            people.add_from(source)
+            if source
+            else people.add(new_name or "", *photos or (), face=face)
+        )
+    for one in done.remarks:
+        warn(
+            f"{one.name}: {'' if one.used else 'not used: '}{one.reason}"
+            + f" ({one.photo})" * bool(one.photo)
+        )
+    if as_json:
+        print_json(done)
+    else:
+        found = sum(person.photos > 0 for person in done.people)
+        say(f"Enrolled {count(len(done.people), 'person', 'people')}, and found {found:,}")
+    raise Exit(0 if all(one.used for one in done.remarks) else 2)
 
 
 @app.command()
@@ -177,14 +231,27 @@ def undo(db: Db = None, as_json: Json = False) -> None:
 @app.command()
 def duplicates(
     unnamed: Annotated[bool, Option("--unnamed", help="Compare unnamed people too.")] = False,
+    between: Annotated[
+        tuple[Path, Path] | None,
+        Option(
+            metavar="DIR DIR", help="Instead, list the people who are in both of these folders."
+        ),
+    ] = None,
+    min_probability: MinProbability = defaults.MIN_PROBABILITY,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
-    """List names that hold one person, and faces that look misfiled, the most certain first."""
+    """List names that hold one person, and faces that look misfiled, the most certain first.
+
+    Example: facesearch people duplicates --between train test
+    """
     from facesearch.results import SamePerson
 
     with open_gallery(db) as gallery:
-        findings = gallery.people.duplicates(unnamed=unnamed)
+        if between:
+            overlaps = gallery.people.between(*between, min_probability=min_probability)
+            return _print_overlaps(overlaps, as_json)
+        findings = gallery.people.duplicates(unnamed=unnamed, min_probability=min_probability)
     for found in findings:
         if as_json:
             print_json(found)
@@ -199,6 +266,18 @@ def duplicates(
         say(f"Nothing looks wrong{'' if unnamed else ' among the named people'}")
 
 
+def _print_overlaps(overlaps: list[Overlap], as_json: bool) -> None:
+    def side(person: Identity | None, photos: list[Path]) -> str:
+        more = f" and {len(photos) - 1:,} more" if len(photos) > 1 else ""
+        return f"{_label(person) if person else 'a face'} in {photos[0]}{more}"
+
+    for found in overlaps:
+        sides = " is ".join(map(side, found.people, found.photos))
+        print_json(found) if as_json else say(f"{percent(found.probability):>6}  {sides}")
+    if not overlaps and not as_json:
+        say("No one is in both")
+
+
 @app.command()
 def forget(who: Who, db: Db = None, as_json: Json = False) -> None:
     """Erase a person's name, signatures and crops for good. No photo is touched."""
@@ -207,48 +286,4 @@ def forget(who: Who, db: Db = None, as_json: Json = False) -> None:
     print_json({"faces": faces}) if as_json else say(f"Forgot {count(faces, 'face')}")
 
 
-@app.command()
-def export(
-    format: Annotated[
-        Formats, Option(help="csv and json are printed. xmp writes sidecars beside the photos.")
-    ] = Formats.csv,
-    db: Db = None,
-    as_json: Json = False,
-) -> None:
-    """Write the names out. No photo is changed.
-
-    Example: facesearch people export --format xmp
-    """
-    with open_gallery(db) as gallery:
-        if format != Formats.xmp:
-            as_json = as_json or format == Formats.json
-            return gallery.people.export(sys.stdout, "json" if as_json else "csv")
-        exported = gallery.people.export_sidecars()
-    for skipped in exported.skipped:
-        warn(f"{skipped.path}: {skipped.reason}")
-    print_json(exported) if as_json else say(f"Names are in {count(exported.sidecars, 'sidecar')}")
-
-
-def find(
-    who: Annotated[list[str], Argument(metavar="NAME", help="Names or ids.")],
-    null: Annotated[
-        bool, Option("--null", "-0", help="End each path with NUL, for xargs -0.")
-    ] = False,
-    db: Db = None,
-    as_json: Json = False,
-) -> None:
-    """List the photos that show all of these people, a path to a line. Exits with 1 if none does.
-
-    Example: facesearch find Gran Grandad
-    """
-    with open_gallery(db) as gallery:
-        paths: list[Path] = gallery.find(*who)
-    for path in paths:
-        if as_json:
-            print_json({"path": path})
-        elif null or (not sys.stdout.isatty() and "\n" not in str(path)):
-            # A pipe needs the path's own bytes, which escapes would spoil.
-            sys.stdout.buffer.write(os.fsencode(path) + (b"\0" if null else b"\n"))
-        else:
-            sys.stdout.buffer.write(printable(path).encode() + b"\n")
-    raise Exit(0 if paths else 1)
+app.command()(export)

@@ -3,25 +3,37 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Sized
 from functools import cached_property
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import platformdirs
 
-from facesearch import defaults
-from facesearch.arrays import Floats
+from facesearch import checks, defaults
 from facesearch.errors import FaceSearchError, NoFaceError
 from facesearch.indexer.database import Database
 from facesearch.indexer.filter import EVERYTHING, Filter
 from facesearch.indexer.records import Face
-from facesearch.media.decode import Source, describe
+from facesearch.media.decode import Given, as_source, describe
 from facesearch.model.folder import model_folder
 from facesearch.paths import PathLike, absolute
 from facesearch.progress import Progress, silent
-from facesearch.results import Erased, IndexReport, Match, Result, Status, Verdict
+from facesearch.results import (
+    Comparison,
+    Copied,
+    Erased,
+    Imported,
+    IndexReport,
+    Listing,
+    Match,
+    Result,
+    Status,
+    Verdict,
+)
+from facesearch.search.compare import Described, compare, stacked
 from facesearch.search.search import Search, recurring
 from facesearch.search.sharing import Query
 from facesearch.signatures import Signatures, model_of
@@ -43,8 +55,8 @@ class Gallery:
     >>> for match in gallery.query("photo.jpg")[0].matches:
     ...     print(match.path, match.probability)
 
-    A photo is a path, the bytes of a photo file, or a uint8 array of RGB, RGBA or grey pixels.
-    Bad input raises a FaceSearchError.
+    A photo is a path, an open file, its bytes, a Pillow image, or a uint8 array of RGB, RGBA or
+    grey pixels. Bad input raises a FaceSearchError.
     """
 
     def __init__(
@@ -58,6 +70,9 @@ class Gallery:
         """`db` is the gallery's folder: by default FACESEARCH_DB, or the user's data folder."""
         db = db or os.environ.get("FACESEARCH_DB") or platformdirs.user_data_dir("facesearch")
         self.folder = absolute(db)
+        if model:
+            checks.check_path(model)
+        checks.check_type("progress", progress, Callable, "a function")
         chosen = model_folder(model) if model else None
         self._database, self._progress = Database(self.folder), progress
         self._recogniser = Recogniser(lambda: chosen or model_of(self._database), device)
@@ -77,7 +92,7 @@ class Gallery:
         """Lists, names, corrects and forgets people."""
         from facesearch.people.api import People
 
-        return People(self._signatures, self.query, self._progress)
+        return People(self._signatures, self._recogniser, self.query, self._copy, self._progress)
 
     @cached_property
     def duplicates(self) -> Duplicates:
@@ -122,7 +137,8 @@ class Gallery:
         """
         from facesearch import upkeep
 
-        globs = [exclude] if isinstance(exclude, str) else exclude
+        globs = checks.listed("a glob", exclude, str, "text")
+        checks.check_type("cluster", cluster, str | None, "text")
         paths = [absolute(folder) for folder in folders]
         return upkeep.index(
             self._indexer, paths, globs, reset_excludes, names_from_folders, cluster
@@ -130,7 +146,7 @@ class Gallery:
 
     def query(
         self,
-        photo: Source,
+        photo: Given,
         *,
         top: int | None = None,
         min_probability: float = defaults.MIN_PROBABILITY,
@@ -150,7 +166,7 @@ class Gallery:
 
     def query_person(
         self,
-        photos: Sequence[Source],
+        photos: Sequence[Given],
         *,
         top: int | None = None,
         min_probability: float = defaults.MIN_PROBABILITY,
@@ -163,8 +179,8 @@ class Gallery:
         `face` of the first.
         """
         top = _check_limits(top, min_probability)
-        if not len(photos):
-            raise FaceSearchError("give at least one photo")
+        if isinstance(photos, str | bytes) or not isinstance(photos, Sized) or not len(photos):
+            raise FaceSearchError("give a list of one or more photos")
         with self._signatures.snapshot() as connection:
             search = Search.open(self._signatures, connection, where)
             found = [self._faces(photo) for photo in photos]
@@ -172,37 +188,68 @@ class Gallery:
             answer = search.ask(_query_of(found, numbers), top, min_probability)
             return Result(_name(photos[0]), numbers[0], found[0][numbers[0]].box, *answer)
 
-    def faces(self, photo: Source) -> list[Face]:
+    def faces(self, photo: Given) -> list[Face]:
         """A photo's faces from left to right, each with its box, signature and aligned crop."""
-        return self._recogniser.analyser.photo(_name(photo) or photo).faces
+        return self._recogniser.analyser.photo(as_source(photo)).faces
 
     def search(
         self,
-        signatures: Sequence[Sequence[float]] | Floats,
+        signatures: Described,
         *,
         top: int | None = None,
         min_probability: float = defaults.MIN_PROBABILITY,
         where: Filter = EVERYTHING,
     ) -> tuple[str | None, list[Match]]:
-        """The name and the matches of one person, given signatures from `faces`."""
-        top, width = _check_limits(top, min_probability), self._recogniser.model.width
-        whole = len(signatures) and all(np.shape(one) == (width,) for one in signatures)
-        pooled = np.asarray(signatures if whole else [[0]], np.float32)
-        if not np.allclose(np.vecdot(pooled, pooled), 1, atol=0.1):
-            raise FaceSearchError(f"a signature is {width} numbers, of unit length")
+        """The name and the matches of one person, given one or more faces or signatures."""
+        top = _check_limits(top, min_probability)
+        pooled = stacked(signatures, self._recogniser.model.width)
         with self._signatures.snapshot() as connection:
             search = Search.open(self._signatures, connection, where)
-            return search.ask(Query(pooled, beside=pooled[:0]), top, min_probability)
+            return search.ask(Query(pooled, beside=pooled[:0]), top, min_probability)[:2]
+
+    def compare(
+        self,
+        known: Described,
+        face: Described,
+        *,
+        min_probability: float = defaults.MIN_PROBABILITY,
+    ) -> list[Comparison]:
+        """One face or signature against each of those that are known. Needs no gallery."""
+        checks.check_probability(min_probability)
+        return compare(self._recogniser.model, known, face, min_probability)
 
     def find(self, *names: int | str, where: Filter = EVERYTHING) -> list[Path]:
-        """The photos that show all of these people."""
+        """The photos that show all of these people, by date."""
         return self.people.find(*names, where=where)
 
+    def copy(self, photos: Iterable[PathLike], folder: PathLike, *, link: bool = False) -> Copied:
+        """Give a folder the best copy of each of these photos of the gallery's, or a link to it."""
+        paths = checks.listed("a photo", photos, str | os.PathLike, "its path")
+        return self._copy({absolute(folder): [Path(path).absolute() for path in paths]}, link)[0]
+
+    def _copy(self, wanted: Mapping[Path, Collection[Path]], link: bool) -> list[Copied]:
+        from facesearch.delivery import copy_out
+
+        return copy_out(self._signatures, wanted, link, self._progress)
+
+    def import_model(
+        self, file: PathLike, out: PathLike, *, people: PathLike | None = None
+    ) -> Imported:
+        """Make a model folder from another maker's ONNX recogniser.
+
+        Its scores are fitted on `people`, a folder for each person, or else on this gallery.
+        """
+        from facesearch.importing.run import import_model
+
+        folder = None if people is None else absolute(people)
+        work = self._signatures, self._recogniser, self._progress
+        return import_model(absolute(file), absolute(out), folder, *work)
+
     def verify(
-        self, a: Source, b: Source, *, min_probability: float = defaults.MIN_PROBABILITY
+        self, a: Given, b: Given, *, min_probability: float = defaults.MIN_PROBABILITY
     ) -> Verdict:
         """Whether someone is in both photos. Needs no gallery."""
-        _check_limits(None, min_probability)
+        checks.check_probability(min_probability)
         ours, theirs = (list(self._faces(photo).values()) for photo in (a, b))
         x, y = (np.stack([face.signature for face in faces]) for faces in (ours, theirs))
         scores, evidence = self._recogniser.model.compare_all(x, y)
@@ -212,11 +259,15 @@ class Gallery:
         chance = float(chances[best])
         return Verdict(chance >= min_probability, float(scores[best]), chance, boxes)
 
-    def write_sheet(self, results: Sequence[Result], file: PathLike) -> None:
-        """Write a self-contained HTML page of these results, with their faces marked."""
-        from facesearch.export.sheets.matches import write_matches
+    def write_sheet(self, results: Sequence[Result] | Listing, file: PathLike) -> None:
+        """Write a self-contained HTML page of a query's results, or of `people.photos`."""
+        from facesearch.export.sheets.page import stored_faces, write_page
 
-        write_matches(self.pictures.crop, results, absolute(file))
+        if isinstance(results, Listing):
+            return write_page(absolute(file), "photos.html", photos=results)
+        results = checks.listed("a result", results, Result, "one from `query`")
+        face = stored_faces(self.pictures.crop)
+        write_page(absolute(file), "matches.html", results=results, stored_face=face)
 
     def status(self) -> Status:
         return status(self._database, self._recogniser.device)
@@ -233,16 +284,17 @@ class Gallery:
 
         return upkeep.remove(self._indexer, folder)
 
-    def _faces(self, photo: Source) -> dict[int, Face]:
+    def _faces(self, photo: Given) -> dict[int, Face]:
         faces = dict(enumerate(self.faces(photo), 1))
         if not faces:
             raise NoFaceError("no face found", describe(photo))
         return faces
 
 
-def _chosen(faces: dict[int, Face], number: int | None, photo: Source) -> dict[int, Face]:
+def _chosen(faces: dict[int, Face], number: int | None, photo: Given) -> dict[int, Face]:
     if number is None:
         return faces
+    checks.check_type("face", number, Integral, "a whole number")
     if number not in faces:
         raise NoFaceError(f"no face {number}; it has {len(faces)}", describe(photo))
     return {number: faces[number]}
@@ -257,16 +309,16 @@ def _query_of(photos: Sequence[dict[int, Face]], numbers: Sequence[int]) -> Quer
     return Query(signatures[own], beside=signatures[~own])
 
 
-def _name(photo: Source) -> Path | None:
-    if isinstance(photo, str | os.PathLike):
-        return Path(os.path.expanduser(photo)).absolute()
-    return None
+def _name(photo: Given) -> Path | None:
+    return (
+        Path(os.path.expanduser(photo)).absolute() if isinstance(photo, str | os.PathLike) else None
+    )
 
 
 def _check_limits(top: int | None, min_probability: float) -> int | None:
     """Returns the most matches to give."""
+    checks.check_type("top", top, Integral | None, "a whole number")
     if top is not None and top < 1:
         raise FaceSearchError(f"top must be at least 1, not {top}")
-    if not 0 <= min_probability <= 1:
-        raise FaceSearchError(f"the least probability must be from 0 to 1, not {min_probability}")
+    checks.check_probability(min_probability)
     return top or (None if min_probability else defaults.NEAREST)

@@ -4,15 +4,14 @@ import os
 from pathlib import Path
 from typing import TypeAlias
 
-from facesearch.errors import FaceSearchError
+from facesearch.checks import check_path
 from facesearch.indexer.folders import real_path
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
 
 def absolute(path: PathLike) -> Path:
-    if not os.fspath(path):
-        raise FaceSearchError("a path is empty")
+    check_path(path)
     return real_path(os.path.expanduser(path))
 
 

@@ -1,5 +1,6 @@
 """What `Gallery` returns. The command line's JSON is these, field for field."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,6 +31,7 @@ class Match:
     person: str | None
     offline: bool
     face_id: int
+    taken: str | None = None  # ISO 8601 in local time, as exact as is known
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,33 @@ class Result:
     box: Box
     person: str | None
     matches: list[Match]
+    undated: int = 0  # matching photos that a filter left out for having no date
+
+
+@dataclass(frozen=True)
+class Found:
+    """A photo at one path."""
+
+    path: Path
+    taken: str | None
+    offline: bool
+
+
+class Listing(list[Found]):
+    """The photos that pass a filter, and how many it left out for having no date."""
+
+    def __init__(self, found: Iterable[Found], undated: int) -> None:
+        super().__init__(found)
+        self.undated = undated
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Of two faces."""
+
+    same: bool
+    score: float
+    probability: float
 
 
 @dataclass(frozen=True)
@@ -98,6 +127,8 @@ class Appearance:
     box: Box
     confirmed: bool  # by the user, a folder's name or XMP, and not only by grouping
     offline: bool
+    probability: float | None = None  # that it is this person's, judged by their other faces
+    taken: str | None = None
 
 
 @dataclass(frozen=True)
@@ -128,6 +159,61 @@ class Misfiled:
     looks_like: Identity | None
     probability: float
     kind: str = "misfiled"
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """Someone who is in both of two folders, with their photos in each."""
+
+    people: tuple[Identity | None, Identity | None]  # None for a face that is in no group
+    photos: tuple[list[Path], list[Path]]
+    probability: float
+    kind: str = "in both"
+
+
+@dataclass(frozen=True)
+class Remark:
+    """On a reference photo that is poor."""
+
+    name: str
+    photo: str | None
+    reason: str
+    used: bool
+
+
+@dataclass(frozen=True)
+class Enrolled:
+    people: list[Person]  # without their faces
+    remarks: list[Remark]
+
+
+@dataclass(frozen=True)
+class Copied:
+    """Photos that were copied or linked to a folder."""
+
+    added: list[Path]  # there
+    present: int  # that were there already
+    skipped: list[Skipped]
+
+
+@dataclass(frozen=True)
+class Delivered(Copied):
+    """Into a folder for each person."""
+
+    people: int
+    not_found: list[str]
+
+
+@dataclass(frozen=True)
+class Imported:
+    """A model folder that was made from another maker's model."""
+
+    folder: Path
+    width: int
+    channels: str  # "RGB" or "BGR"
+    pixels: str  # the range that they are scaled to
+    people: int  # on whom its scores were fitted
+    faces: int
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -63,6 +63,20 @@ class Signatures:
                 )
             with self.database.exclusively():
                 self.reembed()
+
+    def adopt(self) -> None:
+        """Give a new gallery this model, and follow a new release of an old one's."""
+        with self.snapshot() as connection:
+            is_new = "model" not in read_settings(connection)
+        if is_new:
+            self.reembed()
+
+    def model_if_current(self, connection: Connection) -> Model | None:
+        """For a read that can do without, and so need not wait for a change of model."""
+        with suppress(ModelError):
+            if self._is_current(read_settings(connection)):
+                return self.model
+        return None
 
     def reembed(self) -> None:
         """Make every signature this model's, from the stored crops. Goes on if it was stopped."""

@@ -1,6 +1,6 @@
 """What a gallery holds, and what it could not take in."""
 
-from facesearch.indexer import catalogue, files, groups, naming, roots
+from facesearch.indexer import catalogue, files, naming, roots
 from facesearch.indexer.database import Database, read_settings
 from facesearch.indexer.walk import is_offline
 from facesearch.paths import as_path
@@ -22,7 +22,7 @@ def status(database: Database, device: str) -> Status:
             [Skipped(as_path(path), reason) for path, reason in found]
             for found in (files.problems(connection), naming.problems(connection))
         )
-        ungrouped = catalogue.count_faces(connection, after=groups.grouped_up_to(connection))
+        ungrouped = catalogue.count_ungrouped(connection)
     totals = counts.photos, counts.faces, counts.missing, counts.pending
     model = settings.get("model")
     return Status(database.folder, model, *totals, folders, skipped, unplaced, ungrouped, device)

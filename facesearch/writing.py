@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import BinaryIO
 
 import blake3
 
+from facesearch.errors import FaceSearchError
 from facesearch.indexer.libraries import Libraries
 
 PRIVATE, SHARED = 0o600, 0o666
@@ -19,6 +21,18 @@ def check_unmanaged(file: Path, libraries: Libraries | None = None) -> None:
     """Raise OSError if the file would be in another program's library."""
     if program := (libraries or Libraries()).owner(file.absolute().parent):
         raise PermissionError(errno.EPERM, f"it is in a library that {program} manages", str(file))
+
+
+@contextmanager
+def new_file(file: Path) -> Iterator[None]:
+    """Around the writing of a file that may replace nothing. A fault becomes one clear line."""
+    try:
+        check_unmanaged(file)
+        if os.path.lexists(file):
+            raise FaceSearchError(f"{file} exists; choose another name")
+        yield
+    except OSError as error:
+        raise FaceSearchError(f"cannot write {file}: {error.strerror}") from error
 
 
 @contextmanager
@@ -43,6 +57,18 @@ def replacing(file: Path, mode: int) -> Iterator[BinaryIO]:
         partial.replace(file)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def appearing(folder: Path) -> Iterator[Path]:
+    """A draft that becomes this new or empty folder when it is complete."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as beside:
+        (draft := Path(beside, "draft")).mkdir()
+        yield draft
+        if folder.exists():
+            folder.rmdir()
+        draft.rename(folder)
 
 
 def _copy_access(source: Path, target: Path) -> None:

@@ -21,12 +21,22 @@ from sqlalchemy import (
 )
 
 from facesearch.indexer.database import among, listed, write_settings
-from facesearch.indexer.files import ON_DISK
-from facesearch.indexer.groups import group_again
+from facesearch.indexer.files import ON_DISK, is_shown
+from facesearch.indexer.groups import group_again, grouped_up_to
 from facesearch.indexer.records import ANALYSIS, Array, Face, Photo
-from facesearch.indexer.schema import FileState, crops, faces, files, photos, twins
+from facesearch.indexer.schema import (
+    Dating,
+    FileState,
+    crops,
+    faces,
+    files,
+    photos,
+    reference_faces,
+    twins,
+)
 
 BOX = (faces.c.x, faces.c.y, faces.c.width, faces.c.height)
+_UNDATED = None, 0, int(Dating.DUE)
 
 
 def pack(signature: Array) -> bytes:
@@ -59,7 +69,7 @@ def add_photos(connection: Connection, new: Mapping[bytes, Photo]) -> dict[bytes
     """Store photos under their digests, and return their ids."""
     ids = {digest: n for n, digest in enumerate(new, last_id(connection, photos) + 1)}
     rows = [
-        (ids[d], d, p.width, p.height, p.orientation, p.fingerprint, ANALYSIS)
+        (ids[d], d, p.width, p.height, p.orientation, p.fingerprint, ANALYSIS, *_UNDATED)
         for d, p in new.items()
     ]
     _insert(connection, photos, rows)
@@ -134,13 +144,14 @@ class StoredFaces:
 
 FACES = select(faces.c.id, faces.c.photo_id, *BOX, faces.c.signature)
 _BY_ID = FACES.where(among(faces.c.id))
+_SHOWN_BY_ID = _BY_ID.where(is_shown(faces.c.photo_id))
 _BY_PHOTO = FACES.where(among(faces.c.photo_id)).order_by(faces.c.photo_id, faces.c.id)
 
 
 def read_faces(
-    connection: Connection, face_ids: Iterable[int], which: ColumnElement[bool] | None = None
+    connection: Connection, face_ids: Iterable[int], shown_only: bool = False
 ) -> StoredFaces:
-    query = _BY_ID if which is None else _BY_ID.where(which)
+    query = _SHOWN_BY_ID if shown_only else _BY_ID
     return StoredFaces.of(connection.execute(query, listed(face_ids)).all())
 
 
@@ -151,6 +162,10 @@ def faces_in(connection: Connection, photo_ids: Iterable[int]) -> StoredFaces:
 
 def count_faces(connection: Connection, after: int = 0) -> int:
     return connection.execute(select(func.count()).where(faces.c.id > after)).scalar_one()
+
+
+def count_ungrouped(connection: Connection) -> int:
+    return count_faces(connection, after=grouped_up_to(connection))
 
 
 def each_signature(connection: Connection, after: int = 0) -> Iterator[tuple[Array, Array]]:
@@ -197,8 +212,9 @@ def count_hidden(connection: Connection) -> None:
 
 
 def orphaned_photos(connection: Connection) -> list[int]:
-    """Photos that no file holds or held."""
-    return list(connection.scalars(_without_files(photos.c.id)))
+    """Photos that no file holds or held, but for references."""
+    references = connection.scalars(select(faces.c.photo_id).join(reference_faces))
+    return sorted({*connection.scalars(_without_files(photos.c.id))} - {*references})
 
 
 def erase_photos(connection: Connection, photo_ids: Sequence[int]) -> None:

@@ -182,14 +182,19 @@ class Database:
                 f"the gallery in {self.folder} is empty; add photos with `facesearch index DIR`"
             )
         if self._revision() != REVISION:
-            self._check()
-            with self.explaining(), self._engine.connect() as connection:
-                # A page of the usual size would hold only one crop.
-                connection.exec_driver_sql("PRAGMA page_size = 16384")
-                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-            with self._transaction("BEGIN IMMEDIATE") as connection:
-                migrate(connection, REVISION)
+            # Of two programs that change the journal's mode at once, SQLite refuses one.
+            with self.explaining(), filelock.FileLock(self.folder / "upgrade.lock", mode=0o600):
+                self._migrate()
         self._current = True
+
+    def _migrate(self) -> None:
+        self._check()
+        with self.explaining(), self._engine.connect() as connection:
+            # A page of the usual size would hold only one crop.
+            connection.exec_driver_sql("PRAGMA page_size = 16384")
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+        with self._transaction("BEGIN IMMEDIATE") as connection:
+            migrate(connection, REVISION)
 
     def _revision(self) -> str | None:
         with self._transaction("BEGIN") as connection:

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, delete, exists, select, update
 from sqlalchemy.dialects.sqlite import insert
 
-from facesearch.indexer import groups
+from facesearch.indexer import groups, references
 from facesearch.indexer.catalogue import last_id
 from facesearch.indexer.database import among
 from facesearch.indexer.people import person_with_key
@@ -203,6 +203,7 @@ def edit(connection: Connection, undoable: bool = False) -> Iterator[Edit]:
 
 def drop_empty(connection: Connection) -> bool:
     """Erase people of whom nothing is left to say. Returns whether any had a name."""
+    references.erase_unused(connection)
     empty = select(people.c.id).where(~exists().where(members.c.person_id == people.c.id))
     empty = empty.where(~exists().where(rejections.c.person_id == people.c.id))
     connection.execute(delete(enrolled).where(enrolled.c.person_id.in_(empty)))

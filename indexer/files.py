@@ -3,8 +3,9 @@
 import os
 import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 import blake3
@@ -28,6 +29,7 @@ from facesearch.indexer.walk import Stamp, is_placeholder, stamp_of
 ON_DISK = files.c.state < FileState.LOST
 """Files that the last scan found, or left alone because they were offline."""
 _PHOTO_FILES = select(files.c.path, files.c.photo_id).where(ON_DISK, files.c.photo_id.is_not(None))
+_PATHS_AT_ONCE = 900
 IN_THE_CLOUD = "it is only in the cloud, and reading it would download it"
 
 
@@ -143,6 +145,17 @@ def photos_beside(connection: Connection, sidecar: bytes) -> dict[bytes, int]:
     return {path: photo for path, photo in rows if stem in (path, os.path.splitext(path)[0])}
 
 
+def present(connection: Connection, paths: Iterable[bytes]) -> dict[bytes, int | None]:
+    """Those of these paths at which the last scan found a file, each with its photo's id."""
+    found, rest = dict[bytes, int | None](), iter(paths)
+    while some := tuple(islice(rest, _PATHS_AT_ONCE)):
+        query = f"SELECT path, photo_id FROM files WHERE path IN ({','.join('?' * len(some))})"
+        found.update(
+            connection.exec_driver_sql(f"{query} AND state < {FileState.LOST:d}", some).all()
+        )
+    return found
+
+
 def photo_files(connection: Connection, folder: bytes | None = None) -> Iterator[tuple[bytes, int]]:
     """The path and photo of each file, in the order of the paths. With no folder, of those that
     have a face."""
@@ -202,9 +215,10 @@ def problems(connection: Connection) -> list[tuple[bytes, str]]:
 class Place:
     path: bytes
     offline: bool
+    taken: str | None  # of its photo
 
 
-_PLACES = select(files, photos.c.digest).join(photos).order_by(files.c.path)
+_PLACES = select(files, photos.c.digest, photos.c.taken).join(photos).order_by(files.c.path)
 _PLACES = _PLACES.where(among(photos.c.id), ON_DISK)
 
 
@@ -220,13 +234,13 @@ def locate(
     offline = offline_folders(connection)
     places: dict[int, list[Place]] = {}
     links = []
-    for path, size, modified, changed, _, photo_id, _, _, digest in rows:
+    for path, size, modified, changed, _, photo_id, _, _, digest, taken in rows:
         away = path.startswith(offline)
         if check and not away:
             try:
                 status = os.lstat(path)
                 if stat.S_ISLNK(status.st_mode):
-                    links.append((photo_id, Place(path, False)))
+                    links.append((photo_id, Place(path, False, taken)))
                     status = os.stat(path)
                 if stamp_of(status) != (size, modified, changed) and read_digest(path) != digest:
                     continue
@@ -234,10 +248,10 @@ def locate(
                 continue
             except OSError:
                 away = True
-        places.setdefault(photo_id, []).append(Place(path, away))
+        places.setdefault(photo_id, []).append(Place(path, away, taken))
     for photo_id, link in links:  # a link and its target are one photo
         found = places.get(photo_id, [])
-        if link in found and Place(os.path.realpath(link.path), False) in found:
+        if link in found and replace(link, path=os.path.realpath(link.path)) in found:
             found.remove(link)
     return {key: sorted(found, key=lambda place: place.offline) for key, found in places.items()}
 

@@ -10,9 +10,19 @@ from facesearch.indexer.database import among, listed
 from facesearch.indexer.files import is_shown
 from facesearch.indexer.records import Array, Authority, Box
 from facesearch.indexer.roots import inside
-from facesearch.indexer.schema import faces, files, members, people, rejections, twins
+from facesearch.indexer.schema import (
+    faces,
+    files,
+    members,
+    people,
+    reference_faces,
+    rejections,
+    twins,
+)
 
 _STATED = members.c.source > Authority.GROUPING
+_IS_REFERENCE = faces.c.id.in_(select(reference_faces))
+_COUNTS = is_shown(faces.c.photo_id) | (_IS_REFERENCE & people.c.name.is_not(None))
 _LARGE_ENOUGH = 200  # A wider face makes no better a cover.
 
 
@@ -53,6 +63,11 @@ def faces_of(connection: Connection, person: int) -> StoredFaces:
     return StoredFaces.of(connection.execute(theirs).all())
 
 
+def face_ids_of(connection: Connection, person_ids: Iterable[int]) -> list[int]:
+    query = select(members.c.face_id).where(among(members.c.person_id, person_ids))
+    return list(connection.scalars(query))
+
+
 def surest_signatures(connection: Connection, person: int, count: int) -> Array:
     """(n, d) of a person's faces: the confirmed first, and then the newest."""
     query = select(faces.c.signature).join(members).where(members.c.person_id == person)
@@ -87,12 +102,13 @@ def anything_said_in(connection: Connection, folder: bytes) -> bool:
 
 def ranked(connection: Connection, only: int | None = None) -> list[tuple[int, str | None, int]]:
     """Each person's id, name and photos, the most photographed first. Copies count once."""
-    count = func.count(func.coalesce(twins.c.original_id, faces.c.id).distinct())
+    shots = func.coalesce(twins.c.original_id, faces.c.id).distinct()
+    count = func.count(shots).filter(~_IS_REFERENCE)
     query = (
         select(people.c.id, people.c.name, count)
         .select_from(members.join(people).join(faces))
         .outerjoin(twins, twins.c.face_id == faces.c.id)
-        .where(is_shown(faces.c.photo_id), true() if only is None else people.c.id == only)
+        .where(_COUNTS, true() if only is None else people.c.id == only)
         .group_by(people.c.id)
         .order_by(count.desc(), people.c.id)
     )
@@ -113,6 +129,10 @@ def of_people(connection: Connection, person_ids: Iterable[int]) -> list[Members
 
 def of_faces(connection: Connection, face_ids: Iterable[int]) -> list[Membership]:
     return _memberships(connection, among(faces.c.id, face_ids))
+
+
+def of_no_one(connection: Connection) -> list[Membership]:
+    return _memberships(connection, members.c.person_id.is_(None))
 
 
 def _memberships(connection: Connection, which: ColumnElement[bool]) -> list[Membership]:
@@ -142,7 +162,7 @@ def defining_faces(
     any_stated = select(other.c.person_id).where(other.c.source > Authority.GROUPING)
     defining = people.c.name.is_not(None) & (_STATED | people.c.id.not_in(any_stated))
     query = select(faces.c.id, people.c.id, people.c.name, faces.c.signature)
-    query = query.select_from(members.join(faces).join(people)).where(is_shown(faces.c.photo_id))
+    query = query.select_from(members.join(faces).join(people)).where(_COUNTS)
     return list(
         connection.execute(query.where(defining | people.c.name.is_(None) if unnamed else defining))
     )

@@ -1,6 +1,7 @@
 """What is stored of a photo. This module imports no database, so that workers start quickly."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple, TypeAlias
 
@@ -21,6 +22,27 @@ class Authority(IntEnum):
     USER = 2
 
 
+class DateSource(IntEnum):
+    """What said when a photo was taken. A lower one never overrides a higher."""
+
+    NAME_OF_COPY = 1
+    NAME = 2
+    COPY = 3
+    TAKEOUT = 4
+    CONTENT = 5  # the photo's own EXIF or XMP
+    SIDECAR = 6  # where photo managers write a corrected date
+
+
+class Date(NamedTuple):
+    taken: str  # ISO 8601 in local time, as exact as is known
+    source: DateSource
+
+    @staticmethod
+    def best(dates: Iterable["Date"]) -> "Date | None":
+        """Of the surest, the earliest, since copies are made later."""
+        return min(dates, key=lambda date: (-date.source, date.taken), default=None)
+
+
 class Box(NamedTuple):
     """In pixels of the upright, full-size photo."""
 
@@ -30,13 +52,27 @@ class Box(NamedTuple):
     height: int
 
 
+class Points(NamedTuple):
+    """A face's landmarks, each (x, y). Left and right are as one sees them in an upright face."""
+
+    left_eye: tuple[float, float]
+    right_eye: tuple[float, float]
+    nose: tuple[float, float]
+    mouth_left: tuple[float, float]
+    mouth_right: tuple[float, float]
+
+
 @dataclass(frozen=True)
 class Face:
     box: Box
     quality: float  # from 0 for a tiny, blurred, side-on or doubtful face, to 1
-    landmarks: Array  # (5, 2)
-    signature: Array  # (d,)
-    crop: bytes  # JPEG
+    landmarks: Array = field(repr=False)  # (5, 2)
+    signature: Array = field(repr=False)  # (d,)
+    crop: bytes = field(repr=False)  # JPEG
+
+    @property
+    def points(self) -> Points:
+        return Points(*map(tuple, self.landmarks.tolist()))
 
 
 @dataclass(frozen=True)

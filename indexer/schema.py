@@ -16,7 +16,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0004"
+REVISION = "0005"
 
 
 class FileState(IntEnum):
@@ -24,6 +24,12 @@ class FileState(IntEnum):
     PENDING = 1  # new or changed, and not read yet
     LOST = 2  # found missing by a run that has not ended; it may still turn up elsewhere
     MISSING = 3
+
+
+class Dating(IntEnum):
+    DONE = 0
+    READ = 1  # and not yet shared with the photo's other versions
+    DUE = 2
 
 
 metadata = MetaData()
@@ -59,6 +65,9 @@ photos = Table(
     Column("fingerprint", LargeBinary, nullable=False),
     # The version of the analysis that it had. An older one is read again.
     Column("analysis", Integer, nullable=False, server_default="1", index=True),
+    Column("taken", Text, index=True),  # ISO 8601 in local time, as exact as is known
+    Column("dated_by", Integer, nullable=False, server_default="0"),  # a DateSource
+    Column("dating", Integer, nullable=False, server_default="2", index=True),
     sqlite_autoincrement=True,
 )
 
@@ -101,6 +110,13 @@ crops = Table(
     metadata,
     Column("face_id", ForeignKey("faces.id", ondelete="CASCADE"), primary_key=True),
     Column("jpeg", LargeBinary, nullable=False),
+)
+
+# Faces that people were enrolled from. Their photos have no file, so they are never results.
+reference_faces = Table(
+    "reference_faces",
+    metadata,
+    Column("face_id", ForeignKey("faces.id", ondelete="CASCADE"), primary_key=True),
 )
 
 people = Table(

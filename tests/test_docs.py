@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -10,13 +11,27 @@ from examples.demo import make_photos
 from facesearch.cli.reference import reference
 
 PROJECT = Path(__file__).parent.parent
-PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").rglob("*.md"))]
 EXAMPLES = [
     pytest.param(language, code, id=f"{page.name}-{language}")
     for page in PAGES
     for language, code in re.findall(r"```(sh|python)\n(.*?)```", page.read_text(), re.DOTALL)
     if language == "python" or code.startswith("facesearch ")
 ]
+
+
+def lay_out_examples(folder):
+    """The demo's photos, with a date, two portraits and two sets."""
+    make_photos(folder)
+    for source, copy in (
+        ("gallery/hopper.jpg", "gallery/IMG-20190704-WA0001.jpg"),
+        ("photo.jpg", "portraits/Grace Hopper.jpg"),
+        ("gallery/collins.jpg", "portraits/Eileen Collins.jpg"),
+        ("photo.jpg", "train/0/0.jpg"),
+        ("gallery/hopper.jpg", "test/1/0.jpg"),
+    ):
+        (folder / copy).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(folder / source, folder / copy)
 
 
 def test_the_reference_is_current():
@@ -28,7 +43,7 @@ def test_the_reference_is_current():
 
 @pytest.mark.parametrize(("language", "code"), EXAMPLES)
 def test_an_example_runs(run, tmp_path, monkeypatch, capfdbinary, language, code):
-    make_photos(tmp_path)
+    lay_out_examples(tmp_path)
     monkeypatch.chdir(tmp_path)
     if language == "python":
         exec(code, {})

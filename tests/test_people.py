@@ -94,7 +94,7 @@ def test_unknown_people_get_the_nearest_names(run, named):
     assert run("people", "name", "Eileen", " ").refused("empty")
     assert run("people", "name", named / "both.jpg", "X").refused("2 faces")
     assert run("people", "name", named / "hopper.jpg", "X").refused("already Grace Hopper")
-    assert run("people", "split", "Eileen", 10**30).refused("not one of")
+    assert run("people", "split", "Eileen", 10**30).refused("no face has")
     assert run("people", "merge", "Eileen", "eileen").refused("two different")
     grace, eileen = (
         run.json("people", "show", name)[0]["id"] for name in ("Grace Hopper", "Eileen")

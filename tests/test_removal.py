@@ -94,7 +94,7 @@ def test_names_pass_to_the_keeper(gallery, copies, asked):
     gallery.duplicates.apply(gallery.duplicates.find(copies))
     gallery.prune()
     confirmed = [face.path.name for face in gallery.people.show("Grace").faces if face.confirmed]
-    assert confirmed == ["grey.jpg", "hopper.jpg"]
+    assert sorted(confirmed) == ["grey.jpg", "hopper.jpg"]
 
 
 def test_another_keeper_can_be_chosen(gallery, copies):

@@ -107,7 +107,8 @@ def test_bad_input_gets_one_clear_line(run, two, asked, tmp_path, db):
     assert run("query", tmp_path / "nowhere.jpg").refused("nowhere.jpg", "No such file")
     assert run("query", tmp_path / "note.jpg").refused("note.jpg", "not a photo")
     assert run("query", tmp_path / "coffee.jpg").refused("coffee.jpg", "no face")
-    assert run("query", two).refused("a folder")
+    assert len(run.json("query", two)) == 2
+    assert run("verify", two, asked).refused("a folder")
     assert run("query", asked, "--top", 0).refused("at least 1")
     assert run("query", asked, "--min-probability", 90).refused("from 0 to 1")
     assert run("query", asked, "--html", tmp_path / "no" / "x.html").refused("cannot write")

@@ -121,7 +121,7 @@ def test_name_merge_correct_and_forget(page, db, real, folder, gallery):
         merged = len(first.faces) + len(second.faces)
         assert len(gallery.people.show(MARKUP).faces) == merged
 
-        shutil.copy(first.faces[0].path, folder / "new.jpg")
+        shutil.copy(first.faces[-1].path, folder / "new.jpg")
         with open(folder / "new.jpg", "ab") as file:
             file.write(b"other bytes")
         gallery.index()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from facesearch import upkeep
+from facesearch import checks, upkeep
 from facesearch.errors import FaceSearchError
 from facesearch.indexer import roots
 from facesearch.indexer.walk import folder_key
@@ -28,7 +28,7 @@ class Duplicates:
         """
         from facesearch.duplicates.plan import find_groups
 
-        protected = [absolute(f) for f in ([keep] if isinstance(keep, str | os.PathLike) else keep)]
+        protected = [*map(absolute, checks.listed("a folder", keep, str | os.PathLike, "a path"))]
         searched = [*map(absolute, folders)]
         for folder in (*searched, *protected):
             upkeep.check_folder(folder)
@@ -92,6 +92,7 @@ class Duplicates:
         """Move the removable copies to a holding folder, from which `undo` brings them back."""
         from facesearch.duplicates.removal import set_aside
 
+        groups = checks.listed("a group", groups, Group, "one from `find`")
         with self._database.exclusively():
             return set_aside(self._indexer, groups)
 

@@ -13,9 +13,9 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from facesearch.duplicates import takeout
 from facesearch.duplicates.facts import Facts, Item, read_facts, xmp_items
-from facesearch.media import formats
+from facesearch.duplicates.takeout import adds_to
+from facesearch.media import formats, takeout
 from facesearch.media.xmp.sidecars import read_sidecar, without_our_regions
 
 _DEVELOPED = formats.PHOTO_SUFFIXES - formats.RAW_SUFFIXES
@@ -103,7 +103,7 @@ class Keeper:
                 return bool(said) and not said <= self._items
             if formats.suffix(companion) == ".json" and (fields := takeout.read(companion)):
                 own_fields = filter(None, map(takeout.read, self._of_type(".json")))
-                return takeout.adds_to(fields, self._facts, own_fields)
+                return adds_to(fields, self._facts, own_fields)
         except (OSError, ValueError):
             pass
         return True

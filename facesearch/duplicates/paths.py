@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 
-from facesearch.duplicates import takeout
 from facesearch.duplicates.companions import Keeper, Neighbours, describe
 from facesearch.indexer.folders import Identity, folders_below, identity_of
 from facesearch.indexer.libraries import CATALOG, Libraries
-from facesearch.media import formats
+from facesearch.media import formats, takeout
 from facesearch.paths import as_path
 
 PROTECTED = "it is in a protected folder"

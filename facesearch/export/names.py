@@ -1,48 +1,75 @@
 """Writes the names out: as XMP sidecars, CSV or JSON."""
 
+import codecs
 import csv
+import io
 import json
 import os
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, TextIO, cast
 
-from facesearch.indexer import catalogue, files
+from facesearch.errors import FaceSearchError
+from facesearch.indexer import catalogue, files, people
 from facesearch.indexer.database import Connection
 from facesearch.indexer.libraries import Libraries
 from facesearch.media import formats
 from facesearch.media.decode import embedded_xmp
 from facesearch.media.xmp.regions import Frame, embedded_document
-from facesearch.media.xmp.sidecars import ENDINGS, Name, read_packet, write_names
-from facesearch.paths import as_path
-from facesearch.people.listing import ranked, with_faces
-from facesearch.results import Box, Exported, Skipped
+from facesearch.media.xmp.sidecars import ENDINGS, Name, read_packet, sidecars_of, write_names
+from facesearch.paths import PathLike, absolute, as_path
+from facesearch.people.listing import appearances, ranked, with_faces
+from facesearch.results import Appearance, Box, Exported, Skipped
 from facesearch.text import name_key, printable
-from facesearch.writing import check_unmanaged
+from facesearch.writing import PRIVATE, check_unmanaged, new_file, replacing
 
-_COLUMNS = ("name", "person_id", "face_id", "path", "x", "y", "width", "height", "confirmed")
+COLUMNS = ("name", "person_id", "face_id", "path", "x", "y", "width", "height", "confirmed")
 _FORMULA_STARTS = tuple("=+-@\t\r＝＋－＠")
 
 
-def _rows(connection: Connection, check: bool = True) -> Iterator[tuple[Any, ...]]:
-    named = [person for person in ranked(connection) if person.name]
-    for person in with_faces(connection, named, check):
-        for face in person.faces:
-            yield person.name, person.id, face.id, str(face.path), *face.box, face.confirmed
+def rows(
+    connection: Connection, unknown: bool = False, check: bool = True
+) -> Iterator[tuple[Any, ...]]:
+    """The COLUMNS of each named face at each of its paths, and perhaps of the `unknown` ones."""
+    listed = [person for person in ranked(connection) if person.name or unknown]
+    owned: list[tuple[str | None, int | None, list[Appearance]]] = [
+        (person.name, person.id, person.faces) for person in with_faces(connection, listed, check)
+    ]
+    if unknown:
+        owned.append(
+            (None, None, appearances(connection, people.of_no_one(connection), check)[None])
+        )
+    for name, person, faces in owned:
+        for face in faces:
+            yield name, person, face.id, str(face.path), *face.box, face.confirmed
 
 
-def write_json(connection: Connection, out: TextIO) -> None:
-    for row in _rows(connection):
-        print(json.dumps(dict(zip(_COLUMNS, row, strict=True))), file=out)
+def write_table(connection: Connection, out: TextIO | PathLike, format: str, unknown: bool) -> None:
+    if format not in ("csv", "json"):
+        raise FaceSearchError("the format must be csv or json")
+    write = _write_json if format == "json" else _write_csv
+    if not isinstance(out, str | os.PathLike):
+        if not hasattr(out, "write") or isinstance(out, io.BufferedIOBase):
+            raise FaceSearchError("give a path or a text stream to write to")
+        return write(connection, out, unknown)
+    # Without the byte order mark, Excel would misread every accent.
+    encoding = "utf-8-sig" if format == "csv" else "utf-8"
+    with new_file(file := absolute(out)), replacing(file, PRIVATE) as stream:
+        write(connection, cast(TextIO, codecs.getwriter(encoding)(stream)), unknown)
 
 
-def write_csv(connection: Connection, out: TextIO) -> None:
+def _write_json(connection: Connection, out: TextIO, unknown: bool) -> None:
+    for row in rows(connection, unknown):
+        print(json.dumps(dict(zip(COLUMNS, row, strict=True))), file=out)
+
+
+def _write_csv(connection: Connection, out: TextIO, unknown: bool) -> None:
     # Every text is quoted, since some spreadsheets split on semicolons.
     writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-    writer.writerow(_COLUMNS)
-    for row in _rows(connection):
+    writer.writerow(COLUMNS)
+    for row in rows(connection, unknown):
         writer.writerow(_as_text(cell) if isinstance(cell, str) else cell for cell in row)
 
 
@@ -52,7 +79,7 @@ def _as_text(cell: str) -> str:
 
 def write_sidecars(connection: Connection, gallery_id: str) -> Exported:
     named: defaultdict[str, dict[Box, Name]] = defaultdict(dict)
-    for name, _, _, path, *box, confirmed in _rows(connection, check=False):
+    for name, _, _, path, *box, confirmed in rows(connection, check=False):
         named[path][Box(*box)] = Name(name, confirmed)
     written, skipped, libraries = 0, [], Libraries()
     for path, photo_id in files.photo_files(connection):
@@ -88,8 +115,8 @@ def _sidecar_of(connection: Connection, photo: Path) -> Path:
     That is a RAW file's whether or not it exists, since Lightroom reads no other. It is any other
     photo's only if it exists and belongs to that photo alone.
     """
-    own = [photo.with_name(photo.name + ending) for ending in ENDINGS]
-    short = [photo.with_suffix(ending) for ending in ENDINGS]
+    spellings = [*map(as_path, sidecars_of(os.fsencode(photo)))]
+    own, short = spellings[: len(ENDINGS)], spellings[len(ENDINGS) :]
     if existing := next(filter(os.path.lexists, own), None):
         return existing
     shared = next(filter(os.path.isfile, short), None)

@@ -11,6 +11,7 @@ from facesearch.errors import PhotoError
 from facesearch.indexer import catalogue, files, naming
 from facesearch.indexer.database import Database
 from facesearch.indexer.edit import Edit, edit
+from facesearch.indexing.dates import note_companions
 from facesearch.media import formats
 from facesearch.media.xmp.sidecars import read_sidecar
 from facesearch.model.folder import Model
@@ -28,6 +29,7 @@ def read_sidecars(database: Database, folders: Sequence[bytes]) -> None:
     while batch := list(islice(sidecars, _SIDECARS_AT_ONCE)):
         with database.write() as connection, edit(connection) as changes:
             files.record(connection, [_read_sidecar(changes, path) for path in batch])
+            note_companions(connection, batch)
 
 
 def _read_sidecar(changes: Edit, path: bytes) -> files.Reading:

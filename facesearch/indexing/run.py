@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from facesearch.indexer import catalogue, files, naming, roots
+from facesearch.indexer import catalogue, dates, files, naming, roots
 from facesearch.indexer.database import Database, read_settings
 from facesearch.indexer.edit import drop_empty
 from facesearch.indexer.scan import scan
 from facesearch.indexing import names
 from facesearch.indexing.analyse import analyse
+from facesearch.indexing.dates import read_dates
 from facesearch.indexing.store import Store
 from facesearch.indexing.workers.local import Workers
 from facesearch.indexing.workers.pool import Pool
@@ -47,6 +48,7 @@ class Indexer:
         self._scan(chosen, every_root)
         analyse(database, outermost, lambda busy: self._pool(busy, cluster), store, progress)
         names.read_sidecars(database, outermost)
+        read_dates(database, progress)
         names.place_regions(database, self.recogniser)
         for root in (root for root in chosen if root.names_from_folders):
             names.read_folders(database, self.recogniser.model, root.path, progress)
@@ -84,6 +86,7 @@ class Indexer:
             moved += roots.follow_moved_roots(connection)
             missing = files.settle_lost(connection)
             drop_empty(connection)
+            dates.share_among_copies(connection)
             catalogue.count_hidden(connection)
             counts = catalogue.count(connection, read_settings(connection)["hidden_faces"])
             offline = [as_path(folder) for folder in roots.offline_folders(connection)]

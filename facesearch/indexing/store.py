@@ -1,18 +1,18 @@
 """The stage that stores analysed photos, with what is already known of them."""
 
-import os
 from dataclasses import dataclass
 
 from facesearch.boxes import SAME_FACE_IOU, corners_of, iou
 from facesearch.errors import PhotoError
-from facesearch.indexer import catalogue, files, naming
+from facesearch.indexer import catalogue, dates, files, naming
 from facesearch.indexer.database import Connection, Database
 from facesearch.indexer.edit import edit
 from facesearch.indexer.records import Photo
 from facesearch.indexer.walk import Stamp
+from facesearch.indexing.dates import note_companions, read_dates
 from facesearch.indexing.workers.pool import Outcome
 from facesearch.media.xmp.regions import embedded_document
-from facesearch.media.xmp.sidecars import ENDINGS
+from facesearch.media.xmp.sidecars import sidecars_of
 from facesearch.model.folder import Model
 from facesearch.people import tags
 from facesearch.people.forgetting import without_forgotten
@@ -66,11 +66,15 @@ class Store:
                 earlier, later = file.pending.photo_id, reading.photo_id
                 if earlier and later and earlier != later:
                     carry_over(changes, self._model, earlier, later)
-                    files.read_again(connection, _sidecars_of(reading.path))
+                    files.read_again(connection, sidecars_of(reading.path))
             for digest, photo in analysed.items():
                 if document := embedded_document(photo.xmp):
                     tags.record(changes, [ids[digest]], naming.EMBEDDED, document)
-            self.added += len(added)
+            dates.mark_due(connection, filter(None, (reading.photo_id for reading in readings)))
+            note_companions(connection, [r.path for r in readings if not r.photo_id])
+        self.added += len(added)
+        if added:  # now, while the system still has their files in memory
+            read_dates(self._database, after=min(added.values()) - 1)
 
     def _follow_moves(
         self,
@@ -96,12 +100,6 @@ def _add_new_faces(connection: Connection, photo_id: int, photo: Photo) -> None:
     ]
     catalogue.add_faces(connection, [(photo_id, face) for face in new])
     catalogue.mark_analysed(connection, photo_id)
-
-
-def _sidecars_of(path: bytes) -> list[bytes]:
-    return [
-        stem + ending.encode() for stem in (path, os.path.splitext(path)[0]) for ending in ENDINGS
-    ]
 
 
 def _reading(file: ReadFile) -> files.Reading:

@@ -9,6 +9,7 @@ import stat
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
 import numpy as np
@@ -16,6 +17,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from PIL.ImageFile import ImageFile
 
 from facesearch.arrays import Pixels
+from facesearch.checks import check_path
 from facesearch.errors import PhotoError
 from facesearch.media import formats
 from facesearch.media.orientation import STEPS, to_upright
@@ -23,6 +25,8 @@ from facesearch.media.plain_jpeg import LARGEST_FILE, WHOLE, Part, decode_plain,
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | Pixels
 """A path, the bytes of a photo file, or uint8 pixels: RGB, RGBA or grey."""
+Given: TypeAlias = Source | Image.Image | BinaryIO
+"""What the library takes as a photo: a source, a Pillow image or an open file."""
 Zoom: TypeAlias = Callable[[int, int], float]
 """Given a photo's full width and height, the least fraction of them that is wanted."""
 
@@ -60,7 +64,30 @@ class Picture:
         return self.pixels.shape[1] / self.width, self.pixels.shape[0] / self.height
 
 
-def describe(source: Source) -> str:
+def as_source(photo: Given) -> Source:
+    """In a form that can be read twice. Raises PhotoError."""
+    try:
+        if isinstance(photo, Image.Image):
+            _check_size(*photo.size)
+            return to_upright(np.asarray(_to_rgb(photo)), _orientation(photo))
+        if isinstance(photo, str | os.PathLike):
+            check_path(photo)
+            return Path(os.path.expanduser(os.fsdecode(photo))).absolute()
+        if hasattr(photo, "read") and not isinstance(photo, io.TextIOBase):
+            if getattr(photo, "seekable", bool)():
+                photo.seek(0)  # type: ignore[union-attr]
+            photo = photo.read()
+    except (OSError, ValueError) as error:
+        raise PhotoError(f"it cannot be read ({error})", describe(photo)) from error
+    if isinstance(photo, bytes | bytearray | memoryview):
+        return bytes(photo)
+    if isinstance(photo, np.ndarray):
+        return photo
+    kinds = "a path, bytes, a binary file, a Pillow image or an array"
+    raise PhotoError(f"a photo is {kinds}, not {type(photo).__name__}")
+
+
+def describe(source: Given) -> str:
     """What to call a source in a message."""
     return os.fspath(source) if isinstance(source, str | os.PathLike) else "the photo"
 
@@ -180,7 +207,7 @@ def plain_jpeg(file: BinaryIO) -> tuple[bytes, ImageFile, Picture] | None:
     header = Image.open(io.BytesIO(data), formats=["JPEG"])
     if not is_plain(header) or header.width * header.height > _MOST_KEPT:
         return None
-    orientation = stored if (stored := _orientation(header)) in STEPS else 1
+    orientation = _orientation(header)
     width, height = header.size[:: -1 if orientation > 4 else 1]
     empty, xmp = np.empty(0, np.uint8), header.info.get("xmp", b"")
     return data, header, Picture(empty, width, height, "JPEG", orientation=orientation, xmp=xmp)
@@ -283,7 +310,6 @@ def _finish(image: Image.Image, kind: str, zoom: Zoom, orientation: int | None =
     image = _to_rgb(image)
     if (factor := math.ceil(math.sqrt(image.width * image.height / _MOST_KEPT))) > 1:
         image = image.reduce(factor)
-    orientation = orientation if orientation in STEPS else 1
     if STEPS[orientation].transposes:
         width, height = height, width
     stored = turned_on_load or orientation
@@ -297,9 +323,10 @@ def _finish(image: Image.Image, kind: str, zoom: Zoom, orientation: int | None =
 
 def _orientation(image: Image.Image) -> int:
     try:
-        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
+        stored = int(image.getexif().get(ExifTags.Base.Orientation, 1))
     except Exception:  # damaged EXIF must not cost good pixels
         return 1
+    return stored if stored in STEPS else 1
 
 
 def _to_rgb(image: Image.Image) -> Image.Image:

@@ -4,6 +4,8 @@ model.json                  the manifest: format, id, detection threshold, the e
 {detector,extractor}.onnx   for CPUs
 {detector,extractor}.safetensors   half precision, for GPUs and further training
 scoring.safetensors         PCA, Joint Bayesian and calibration
+
+An imported extractor is only in ONNX, as its makers gave it. The manifest says how it is fed.
 """
 
 from __future__ import annotations
@@ -13,7 +15,7 @@ import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors.numpy
@@ -24,7 +26,7 @@ from facesearch.model.crop import CROP
 from facesearch.model.joint_bayesian import JointBayesian
 from facesearch.model.scoring import MOST_POOLED, Calibration, Cosines, Projection
 
-FORMAT = 2
+FORMAT = 3
 _FORMAT_1_INPUT_SIDE = 80  # That format's manifest does not give it.
 DEFAULT_MODEL = Path(__file__).resolve().parent.parent / "weights"
 FILES = (
@@ -37,6 +39,20 @@ FILES = (
     "model.json",
 )
 _PARTS = {"projection": Projection, "bayesian": JointBayesian, "calibration": Calibration}
+PIXEL_RANGES: dict[str, tuple[Any, Any]] = {  # each one's mean and deviation, in levels
+    "-1..1": (127.5, 127.5),
+    "0..1": (0, 255),
+    "0..255": (0, 1),
+    "-128..127": (127.5, 1),
+    "ImageNet": ((123.675, 116.28, 103.53), (58.395, 57.12, 57.375)),
+}
+
+
+class Feed(NamedTuple):
+    """How an imported extractor takes its pixels."""
+
+    channels: str  # "RGB" or "BGR"
+    pixels: str  # one of PIXEL_RANGES
 
 
 @dataclass(frozen=True)
@@ -48,6 +64,7 @@ class Model:
     projection: Projection
     bayesian: JointBayesian
     calibration: Calibration
+    imported: Feed | None = None
 
     @classmethod
     def load(cls, folder: Path) -> Model:
@@ -66,7 +83,10 @@ class Model:
             parts: dict[str, Any] = {part: kind(**fields[part]) for part, kind in _PARTS.items()}
             cosines = Cosines(**{k: float(v) for k, v in dict(manifest.get("cosines", {})).items()})
             threshold = float(manifest["detection_threshold"])
-            return cls(folder, str(manifest["id"]), threshold, cosines, **parts)
+            feed = Feed(**manifest["imported"]) if "imported" in manifest else None
+            if feed and feed.pixels not in PIXEL_RANGES:
+                raise ValueError(f"its pixels' range is not one of {', '.join(PIXEL_RANGES)}")
+            return cls(folder, str(manifest["id"]), threshold, cosines, **parts, imported=feed)
         except (OSError, ValueError, KeyError, TypeError, safetensors.SafetensorError) as error:
             raise ModelError(f"{folder} is not a whole model folder: {error}") from error
 
@@ -117,7 +137,11 @@ def update_manifest(folder: Path, **values: object) -> None:
 
 
 def save_scoring(
-    folder: Path, projection: Projection, bayesian: JointBayesian, calibration: Calibration
+    folder: Path,
+    projection: Projection,
+    bayesian: JointBayesian,
+    calibration: Calibration,
+    cosines: Cosines | None = None,
 ) -> None:
     """Complete a folder that holds both networks."""
     arrays = {
@@ -127,5 +151,6 @@ def save_scoring(
     }
     scoring = safetensors.numpy.save(arrays)
     (folder / "scoring.safetensors").write_bytes(scoring)
-    digest = hashlib.sha256((folder / "extractor.safetensors").read_bytes() + scoring)
-    update_manifest(folder, id=digest.hexdigest()[:16], cosines=Cosines()._asdict())
+    extractor = "extractor.onnx" if "imported" in read_manifest(folder) else "extractor.safetensors"
+    digest = hashlib.sha256((folder / extractor).read_bytes() + scoring)
+    update_manifest(folder, id=digest.hexdigest()[:16], cosines=(cosines or Cosines())._asdict())

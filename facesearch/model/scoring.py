@@ -20,6 +20,7 @@ _SHARPNESS = 16
 _ALL_TYPE, _FADE = 0.55, 0.2
 # The faces that someone compares tend to be of one age and kind, and so more alike than strangers.
 _LEAST_ODDS = 20
+_MOST_EXPECTED, _FEWEST_CANDIDATES = 10, 300
 _RELATIVES = 1.0
 """How many faces of close relatives are expected for each of a person's own."""
 
@@ -82,19 +83,25 @@ class Calibration:
         return slope * scores + (cost * hubness + constant)
 
     def log_odds(
-        self, evidence: Floats, candidates: float, n: Ints | int = 1, m: Ints | int = 1
+        self, evidence: Floats, candidates: Floats | float, n: Ints | int = 1, m: Ints | int = 1
     ) -> Floats:
         """That faces are one person's, and neither a relative's nor one of `candidates` strangers'.
 
         odds = 1 / (strangers / their likelihood ratio + relatives / theirs)
         """
         slope, constant = self.relatives[n - 1, m - 1].T
-        strangers = np.log(max(candidates, _LEAST_ODDS)) - evidence
+        strangers = np.log(np.maximum(candidates, _LEAST_ODDS)) - evidence
         return -np.logaddexp(strangers, np.log(_RELATIVES) - (slope * evidence + constant))
 
     def probability(self, evidence: Floats, candidates: float) -> Floats:
         """For the evidence of one face against another."""
         return chance(self.log_odds(evidence, candidates))
+
+
+def strangers_for_each(size: float, sure: Ints | int) -> Floats:
+    """How many of `size` faces are other people's for each that is one person's, given how many are
+    surely theirs. Someone who is there several times is likely to be there again."""
+    return size / np.minimum(1 + sure, np.clip(size / _FEWEST_CANDIDATES, 1, _MOST_EXPECTED))
 
 
 def chance(log_odds: Floats) -> Floats:

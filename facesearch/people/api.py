@@ -3,29 +3,48 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from facesearch import checks
+from facesearch.defaults import MIN_PROBABILITY
 from facesearch.errors import PersonError
 from facesearch.indexer import catalogue, groups, people
 from facesearch.indexer.database import Connection
 from facesearch.indexer.edit import Edit, edit
 from facesearch.indexer.filter import EVERYTHING, Filter
 from facesearch.indexer.records import Authority
-from facesearch.media.decode import Source
-from facesearch.people import forgetting, listing, names
+from facesearch.media.decode import Given
+from facesearch.paths import PathLike, absolute
+from facesearch.people import forgetting, listing, names, sureness
+from facesearch.people.filters import sieve_for
 from facesearch.people.names import Who
-from facesearch.people.regroup import group_new_faces, group_released_faces
+from facesearch.people.regroup import group_new_faces, group_waiting_faces
 from facesearch.progress import Progress
-from facesearch.results import Exported, Identity, Misfiled, Person, Result, SamePerson
+from facesearch.results import (
+    Copied,
+    Delivered,
+    Enrolled,
+    Exported,
+    Identity,
+    Listing,
+    Misfiled,
+    Overlap,
+    Person,
+    Result,
+    SamePerson,
+)
 from facesearch.signatures import Signatures
 from facesearch.text import count, name_key
+from facesearch.vision.recogniser import Recogniser
 
 if TYPE_CHECKING:
     from typing import Literal, TextIO
+
+_MOST_ON_A_SHEET = 24  # faces of each of several people
 
 
 class People:
@@ -34,31 +53,52 @@ class People:
     def __init__(
         self,
         signatures: Signatures,
+        recogniser: Recogniser,
         query: Callable[..., builtins.list[Result]],
+        copy: Callable[[Mapping[Path, Collection[Path]], bool], builtins.list[Copied]],
         progress: Progress,
     ) -> None:
         self._database = signatures.database
         self._signatures = signatures
+        self._recogniser = recogniser
         self._query = query
+        self._copy = copy
         self._progress = progress
 
     def list(self, *, faces: bool = True) -> builtins.list[Person]:
         """Everyone, the most photographed first, as of the last `index`."""
         with self._database.read() as connection:
             everyone = listing.ranked(connection)
-            return listing.with_faces(connection, everyone, check=False) if faces else everyone
+            return self._with_faces(connection, everyone, check=False) if faces else everyone
 
     def show(self, who: Who) -> Person:
         with self._database.read() as connection:
             person = names.resolve(connection, who)
             found = listing.ranked(connection, person)
             unseen = Person(person, people.name_of(connection, person), 0, [])
-            return listing.with_faces(connection, found, check=True)[0] if found else unseen
+            return self._with_faces(connection, found, check=True)[0] if found else unseen
+
+    def _with_faces(
+        self, connection: Connection, listed: Sequence[Person], check: bool
+    ) -> builtins.list[Person]:
+        model = self._signatures.model_if_current(connection)
+        chances = sureness.chances(model, connection, [p.id for p in listed]) if model else None
+        return listing.with_faces(connection, listed, check, chances)
+
+    def write_sheet(self, listed: Sequence[Person], file: PathLike) -> None:
+        """Write a self-contained HTML page of these people's faces, with their numbers."""
+        from facesearch.export.sheets.page import stored_faces, write_page
+
+        listed = checks.listed("a person", listed, Person, "one from `list` or `show`")
+        with self._database.read() as connection:
+            face = stored_faces(lambda n: catalogue.read_crops(connection, [n]).get(n))
+            most = _MOST_ON_A_SHEET if len(listed) > 1 else None
+            write_page(absolute(file), "people.html", people=listed, most=most, stored_face=face)
 
     def ungrouped(self) -> int:
         """How many faces `index` has yet to group."""
         with self._database.read() as connection:
-            return catalogue.count_faces(connection, after=groups.grouped_up_to(connection))
+            return catalogue.count_ungrouped(connection)
 
     def covers(self, ids: Iterable[int]) -> dict[int, int]:
         """The id of each person's clearest face."""
@@ -66,29 +106,67 @@ class People:
             return people.covers(connection, ids)
 
     def find(self, *who: Who, where: Filter = EVERYTHING) -> builtins.list[Path]:
-        """The photos that show all of these people, and pass the filter."""
-        with self._database.read() as connection:
-            where = names.with_ids(connection, where)
-            where = replace(
-                where, people=[*where.people, *(names.resolve(connection, w) for w in who)]
-            )
-            if not (where.people or where.any_of):
-                raise PersonError("name at least one person")
-            return listing.photos(connection, where)
+        """The photos that show all of these people, and pass the filter, by date."""
+        return [photo.path for photo in self.photos(*who, where=where)]
 
-    def duplicates(self, *, unnamed: bool = False) -> builtins.list[SamePerson | Misfiled]:
+    def photos(self, *who: Who, where: Filter = EVERYTHING) -> Listing:
+        """As `find`, with each photo's date."""
+        if not who and where == EVERYTHING:
+            raise PersonError("name at least one person, a date or a folder")
+        with self._database.read() as connection:
+            return listing.photos(connection, sieve_for(connection, where, who))
+
+    def add(self, name: str, *photos: Given, face: int | None = None) -> Enrolled:
+        """Enrol a person from reference photos. They need not be in the gallery yet."""
+        if not photos:
+            raise PersonError("give at least one photo")
+        checks.check_type("face", face, Integral | None, "a whole number")
+        return self._add({names.checked(name): photos}, face)
+
+    def add_from(self, source: PathLike) -> Enrolled:
+        """Enrol everyone in a folder of `Name.jpg`, a folder for each person, or a CSV file."""
+        from facesearch.people import guest_list
+
+        return self._add(guest_list.read(absolute(source)), None)
+
+    def _add(self, photos: Mapping[str, Sequence[Given]], face: int | None) -> Enrolled:
+        from facesearch.people.references import add
+
+        return add(self._signatures, self._recogniser.analyser, photos, face, self._progress)
+
+    def duplicates(
+        self, *, unnamed: bool = False, min_probability: float = MIN_PROBABILITY
+    ) -> builtins.list[SamePerson | Misfiled]:
         """Names that hold one person, and faces that look misfiled, the most certain first."""
         from facesearch.people.audit import audit
 
+        checks.check_probability(min_probability)
         with self._signatures.snapshot() as connection:
-            return audit(self._signatures.model, connection, unnamed)
+            return audit(self._signatures.model, connection, unnamed, min_probability)
 
-    def export(self, out: TextIO, format: Literal["csv", "json"] = "csv") -> None:
-        """Write a row for each named face."""
-        from facesearch.export.names import write_csv, write_json
+    def between(
+        self, first: PathLike, second: PathLike, *, min_probability: float = MIN_PROBABILITY
+    ) -> builtins.list[Overlap]:
+        """The people who are in both of two folders, the most certain first."""
+        from facesearch.people.overlap import overlaps
+
+        checks.check_probability(min_probability)
+        folders = absolute(first), absolute(second)
+        with self._signatures.snapshot() as connection:
+            return overlaps(self._signatures.model, connection, folders, min_probability)
+
+    def export(
+        self,
+        out: TextIO | PathLike,
+        format: Literal["csv", "json"] = "csv",
+        *,
+        unknown: bool = False,
+    ) -> None:
+        """Write a row for each named face, or for `unknown` ones too, to a stream or new file."""
+        from facesearch.export.names import write_table
 
         with self._database.read() as connection:
-            (write_json if format == "json" else write_csv)(connection, out)
+            write_table(connection, out, format, unknown)
 
     def export_sidecars(self) -> Exported:
         """Write the names into XMP files beside the photos. No photo is changed."""
@@ -97,6 +175,40 @@ class People:
         gallery_id = self._database.id()
         with self._database.read() as connection:
             return write_sidecars(connection, gallery_id)
+
+    def export_folders(
+        self, folder: PathLike, *, where: Filter = EVERYTHING, link: bool = False
+    ) -> Delivered:
+        """Copy each named person's photos into a subfolder with their name."""
+        from facesearch.export.portable import portable
+
+        folder, wanted, not_found = absolute(folder), {}, []
+        with self._database.read() as connection:
+            for person, name in sorted(people.named(connection).values(), key=lambda one: one[1]):
+                if theirs := listing.photos(connection, sieve_for(connection, where, [person])):
+                    wanted[folder / portable(name)] = [photo.path for photo in theirs]
+                else:
+                    not_found.append(name)
+        if not wanted and not not_found:
+            raise PersonError("no one has a name yet; `people add` and `people name` give names")
+        copied = self._copy(wanted, link)
+        added = [path for each in copied for path in each.added]
+        skipped = dict.fromkeys(one for each in copied for one in each.skipped)
+        return Delivered(added, sum(c.present for c in copied), [*skipped], len(wanted), not_found)
+
+    def export_signatures(self, file: PathLike) -> int:
+        """Write every face's signature, path, box and name to a new .npz file. Returns how many."""
+        from facesearch.export.faces import write_signatures
+
+        with self._signatures.snapshot() as connection:
+            return write_signatures(connection, self._signatures.model, absolute(file))
+
+    def export_crops(self, folder: PathLike) -> int:
+        """Write every face's aligned crop into a new folder. Returns how many."""
+        from facesearch.export.faces import write_crops
+
+        with self._database.read() as connection:
+            return write_crops(connection, absolute(folder))
 
     @contextmanager
     def _edit(self, regroups: bool = False) -> Iterator[Edit]:
@@ -107,7 +219,7 @@ class People:
         with self._database.write() as connection, edit(connection, undoable=True) as changes:
             yield changes
             if regroups:
-                group_released_faces(changes, self._signatures)
+                group_waiting_faces(changes, self._signatures)
 
     def name(self, who: Who, name: str) -> Identity:
         """Name or rename a person. If someone has that name, the two are merged."""
@@ -122,7 +234,7 @@ class People:
             changes.set_name(person, None, None)
             return Identity(person, None)
 
-    def name_from(self, photo: Source, name: str, *, face: int | None = None) -> Identity:
+    def name_from(self, photo: Given, name: str, *, face: int | None = None) -> Identity:
         """Name the person in an example photo, which need not be in the gallery.
 
         That confirms the one face that matches it best.
@@ -162,6 +274,7 @@ class People:
 
     def split(self, who: Who, face_ids: Sequence[int], *, name: str | None = None) -> Identity:
         """Move some of a person's faces to a new person, or to the one with this name."""
+        face_ids = checks.face_ids(face_ids)
         with self._edit() as changes:
             person = _owner(changes, who, face_ids, "moving {faces} from {person}")
             if name is None:
@@ -174,12 +287,14 @@ class People:
 
     def reject(self, who: Who, face_ids: Sequence[int]) -> None:
         """Say that these faces are not this person, without saying who they are."""
+        face_ids = checks.face_ids(face_ids)
         with self._edit(regroups=True) as changes:
             person = _owner(changes, who, face_ids, "rejecting {faces} from {person}")
             changes.reject(groups.with_copies(changes.connection, face_ids), person)
 
     def confirm(self, who: Who, face_ids: Sequence[int]) -> None:
         """Say that grouping was right about these faces."""
+        face_ids = checks.face_ids(face_ids)
         with self._edit() as changes:
             person = _owner(changes, who, face_ids, "confirming {faces} as {person}")
             _confirm(changes, person, face_ids)
@@ -224,8 +339,6 @@ def _owner(changes: Edit, who: Who, face_ids: Sequence[int], summary: str) -> in
     """The person whose faces these must be."""
     connection = changes.connection
     person, owners = names.resolve(connection, who), people.people_of(connection, face_ids)
-    if not face_ids:
-        raise PersonError("give at least one face id")
     for face in face_ids:
         if face not in owners or owners[face][0] != person:
             raise PersonError(f"face {face} is not one of {who}'s; `people show` lists them")

@@ -18,7 +18,9 @@ from facesearch.results import Identity, Misfiled, SamePerson
 _FEWEST_PEOPLE = 100
 
 
-def audit(model: Model, connection: Connection, unnamed: bool) -> list[SamePerson | Misfiled]:
+def audit(
+    model: Model, connection: Connection, unnamed: bool, min_probability: float
+) -> list[SamePerson | Misfiled]:
     """The most certain first."""
     rows = people.defining_faces(connection, unnamed)
     if not rows:
@@ -27,7 +29,7 @@ def audit(model: Model, connection: Connection, unnamed: bool) -> list[SamePerso
     ids, firsts, labels = np.unique(person_ids, return_index=True, return_inverse=True)
     who = [Identity(person_ids[n], names[n]) for n in firsts]
     signatures = catalogue.unpack(packed)
-    same = _same_people(Sets(model, signatures, labels, len(ids)), who, connection)
+    same = _same_people(Sets(model, signatures, labels, len(ids)), who, connection, min_probability)
 
     doubts = _odd_ones_out(model, np.array(face_ids), signatures, labels, who)
     doubts += _left_out_of_folders(model, connection, dict(zip(ids.tolist(), who, strict=True)))
@@ -38,15 +40,17 @@ def audit(model: Model, connection: Connection, unnamed: bool) -> list[SamePerso
     return sorted(found, key=lambda finding: -finding.probability)
 
 
-def _same_people(sets: Sets, who: list[Identity], connection: Connection) -> list[SamePerson]:
+def _same_people(
+    sets: Sets, who: list[Identity], connection: Connection, least: float
+) -> list[SamePerson]:
     everyone, apart, found = np.arange(len(who)), people.kept_apart(connection), []
     a, b = pairs(everyone, nearest(sets.directions(everyone), sets.directions(everyone), 6))
     odds = sets.log_odds(a, b, max(len(who), _FEWEST_PEOPLE))
-    for n in np.argsort(-odds)[: int((chance(odds) >= MIN_PROBABILITY).sum())]:
+    for n in np.argsort(-odds)[: int((chance(odds) >= least).sum())]:
         pair = who[a[n]], who[b[n]]
         together = people.photos_together(connection, pair[0].id, pair[1].id)
         probability = float(chance(odds[n] - cost_of_sharing(together)))
-        if probability >= MIN_PROBABILITY and frozenset(one.id for one in pair) not in apart:
+        if probability >= least and frozenset(one.id for one in pair) not in apart:
             found.append(SamePerson(pair, probability))
     return found
 

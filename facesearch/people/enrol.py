@@ -87,15 +87,20 @@ def changed_folders(connection: Connection, root: bytes) -> list[PersonFolder]:
 
 
 def folder_faces(connection: Connection, photo_ids: list[int]) -> tuple[Ints, Floats, Ints, Floats]:
-    """The ids, signatures, photos and prominence of faces: by their size and their place."""
+    """The ids, signatures, photos and prominence of faces."""
     photos = catalogue.read_photos(connection, photo_ids)
     # With its subject forgotten, a photo's bystander would seem to be the subject.
     marked = forgotten.marked_photos(connection, photo_ids)
     faces = catalogue.faces_in(connection, photos.keys() - marked)
     sizes = [(photos[n].width, photos[n].height) for n in faces.photos.tolist()]
-    x, y, width, height = (faces.boxes / np.tile(np.reshape(sizes, (-1, 2)), 2)).T
-    off_centre = np.hypot(x + width / 2 - 0.5, y + height / 2 - 0.5)
-    return faces.ids, faces.signatures, faces.photos, np.sqrt(width * height) * (1 - off_centre)
+    described = prominence(faces.boxes, np.reshape(sizes, (-1, 2)))
+    return faces.ids, faces.signatures, faces.photos, described
+
+
+def prominence(boxes: Ints, sizes: Ints) -> Floats:
+    """Of (n, 4) boxes in photos of (n, 2) sizes: by how large and how central each is."""
+    x, y, width, height = (boxes / np.tile(sizes, 2)).T
+    return np.sqrt(width * height) * (1 - np.hypot(x + width / 2 - 0.5, y + height / 2 - 0.5))
 
 
 def enrol(changes: Edit, model: Model, folder: PersonFolder) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from facesearch.arrays import Floats
 from facesearch.boxes import corners_of
-from facesearch.indexer import catalogue, forgotten, groups, naming, people
+from facesearch.indexer import catalogue, forgotten, groups, naming, people, references
 from facesearch.indexer.database import Connection
 from facesearch.indexer.edit import Edit
 from facesearch.indexer.forgotten import Mark
@@ -43,7 +43,9 @@ def forget(changes: Edit, person: int) -> int:
         catalogue.set_fingerprint(connection, photo.id, blanked(photo.fingerprint, corners))
     key, failed = name_key(people.name_of(connection, person) or ""), naming.failed_tags(connection)
     naming.erase_tags(connection, [n for n, tag in failed.items() if name_key(tag.name) == key])
+    portraits = references.photos_among(connection, ids)
     changes.erase(person, ids)
+    catalogue.erase_photos(connection, portraits)
     catalogue.new_epoch(connection)
     return len(ids)
 

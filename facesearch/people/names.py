@@ -2,14 +2,14 @@
 
 import difflib
 import re
-from dataclasses import replace
+from numbers import Integral
 from typing import TypeAlias
 
+from facesearch.checks import check_type
 from facesearch.errors import PersonError
 from facesearch.indexer import people
 from facesearch.indexer.database import Connection
 from facesearch.indexer.edit import Edit
-from facesearch.indexer.filter import Filter
 from facesearch.text import LONGEST_NAME, name_key, tidy_name
 
 Who: TypeAlias = int | str
@@ -18,6 +18,7 @@ Who: TypeAlias = int | str
 
 def checked(name: str) -> str:
     """A name that the user typed."""
+    check_type("a name", name, str, "text")
     if len(name) > LONGEST_NAME:
         raise PersonError(f"a name can have at most {LONGEST_NAME} characters")
     if not name_key(name):
@@ -34,16 +35,10 @@ def person_called(changes: Edit, name: str) -> int:
     return person
 
 
-def with_ids(connection: Connection, wanted: Filter) -> Filter:
-    def ids(field: str) -> list[int]:
-        given = getattr(wanted, field)
-        return [resolve(connection, who) for who in ([given] if isinstance(given, Who) else given)]
-
-    return replace(wanted, people=ids("people"), any_of=ids("any_of"), without=ids("without"))
-
-
 def resolve(connection: Connection, who: Who) -> int:
-    text = str(who).strip()
+    check_type("a person", who, str | Integral, "a name or an id")
+    if len(text := str(who).strip()) > LONGEST_NAME:
+        raise PersonError(f"a name can have at most {LONGEST_NAME} characters")
     number = re.fullmatch(r"(#?)([0-9]{1,18})", text)
     found: set[int | None] = set()
     if number and people.is_person(connection, int(number[2])):

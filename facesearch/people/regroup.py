@@ -13,6 +13,7 @@ from facesearch.indexer.edit import Edit, edit
 from facesearch.indexer.records import Authority
 from facesearch.media import sketch
 from facesearch.model.folder import Model
+from facesearch.people.claims import claim
 from facesearch.progress import Progress
 from facesearch.signatures import Signatures
 
@@ -38,12 +39,13 @@ def group_new_faces(signatures: Signatures, progress: Progress) -> None:
     with signatures.database.write() as connection, edit(connection) as changes:
         groups.mark_grouped(connection, waiting, new=True)
         _apply(changes, plan)
+        claim(changes, signatures.model, waiting, signatures.vectors.refresh(connection))
 
 
-def group_released_faces(changes: Edit, signatures: Signatures) -> None:
-    """As part of the edit that took them from their people."""
-    if waiting := groups.waiting(changes.connection, new=False):
-        groups.mark_grouped(changes.connection, waiting, new=False)
+def group_waiting_faces(changes: Edit, signatures: Signatures, new: bool = False) -> None:
+    """As part of an edit: those that it took from their people, and perhaps the `new` ones."""
+    if waiting := groups.waiting(changes.connection, new):
+        groups.mark_grouped(changes.connection, waiting, new)
         _apply(changes, _plan(changes.connection, signatures, waiting))
 
 

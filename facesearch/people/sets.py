@@ -1,5 +1,6 @@
 """Evidence between sets of faces, in a form that is quick to update as sets join."""
 
+import copy
 import math
 
 import numpy as np
@@ -49,7 +50,7 @@ class Sets:
         """Unit vectors, whose nearest neighbours are the sets worth scoring."""
         return unit(self.means[which])
 
-    def log_odds(self, a: Ints, b: Ints, candidates: float) -> Floats:
+    def log_odds(self, a: Ints, b: Ints, candidates: Floats | float) -> Floats:
         """That sets a[i] and b[i] are one person, among so many candidates."""
         return self._calibration.log_odds(self.evidence(a, b), candidates, *self._sizes(a, b))
 
@@ -73,6 +74,21 @@ class Sets:
         x, y = self.means[a], self.means[b]
         scores = np.vecdot(x, cross * y - own_x * x) - np.vecdot(y, own_y * y) + constant
         return self._calibration.evidence(scores, (self.hubness[a] + self.hubness[b]) / 2, n, m)
+
+    def without(self, which: Ints, others: Ints) -> None:
+        """Take from each of these sets the faces of another, which it holds too."""
+        rest = self.counts[which] - self.counts[others]
+        share = self.counts[others] / np.maximum(rest, 1)
+        self.means[which] += share[:, None] * (self.means[which] - self.means[others])
+        self.hubness[which] += share * (self.hubness[which] - self.hubness[others])
+        self.counts[which] = rest
+
+    def select(self, which: Ints) -> "Sets":
+        """A copy that has these sets, each as often as it is given."""
+        chosen = copy.copy(self)
+        chosen.counts, chosen.means = self.counts[which], self.means[which]
+        chosen.hubness = self.hubness[which]
+        return chosen
 
     def absorb(self, a: int, b: int) -> None:
         """Move set b's faces into set a."""

@@ -1,7 +1,8 @@
 """FAISS proposes candidates, and exact Joint Bayesian scores decide."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,18 +10,23 @@ from facesearch.arrays import Floats, Ints
 from facesearch.errors import GalleryError
 from facesearch.indexer import catalogue, files, people
 from facesearch.indexer.database import Connection, read_settings
-from facesearch.indexer.filter import EVERYTHING, Filter
+from facesearch.indexer.filter import EVERYTHING, Filter, Sieve
 from facesearch.indexer.records import Box, Face
 from facesearch.model.scoring import MOST_POOLED, chance
 from facesearch.paths import as_path
+from facesearch.people.filters import sieve_for
 from facesearch.people.identify import identify
-from facesearch.people.names import with_ids
 from facesearch.results import Match
 from facesearch.search.sharing import Faces, Query, shared_log_odds
 from facesearch.signatures import Signatures
 
 _FIRST_CANDIDATES = 256  # Their people also compete for the name and the matches.
-_MOST_SCORED = 8192  # If no more faces pass a filter, all are scored.
+
+
+class Answer(NamedTuple):
+    person: str | None
+    matches: list[Match]
+    undated: int  # matching photos that a filter left out for having no date
 
 
 @dataclass(frozen=True)
@@ -29,42 +35,42 @@ class Search:
 
     signatures: Signatures
     connection: Connection
-    where: Filter
+    sieve: Sieve | None
     stored: int
-    searched: int  # the faces that have a file, and pass the filter
+    shown: int  # the faces that have a file
+    passing: float  # about how many of those pass the filter
 
     @classmethod
     def open(cls, signatures: Signatures, connection: Connection, where: Filter) -> "Search":
         stored = signatures.vectors.refresh(connection)
-        searched = stored - read_settings(connection).get("hidden_faces", 0)
-        if searched <= 0:
+        shown = stored - read_settings(connection).get("hidden_faces", 0)
+        if shown <= 0:
             raise GalleryError(
                 f"the gallery in {signatures.database.folder} holds no faces; "
                 "add photos with `facesearch index DIR`"
             )
-        if where != EVERYTHING:
-            where = with_ids(connection, where)
-            searched = where.count_faces(connection)
-        return cls(signatures, connection, where, stored, searched)
+        if where == EVERYTHING:
+            return cls(signatures, connection, None, stored, shown, shown)
+        sieve = sieve_for(connection, where)
+        passing = min(stored * sieve.share_of_faces(connection), shown)
+        return cls(signatures, connection, sieve, stored, shown, passing)
 
-    def ask(
-        self, query: Query, top: int | None, min_probability: float
-    ) -> tuple[str | None, list[Match]]:
-        """The name and the matches of one person."""
+    def ask(self, query: Query, top: int | None, min_probability: float) -> Answer:
         model, vectors = self.signatures.model, self.signatures.vectors
         probe = model.bayesian.probe(query.signatures, min(len(query.signatures), MOST_POOLED))
         count = max(_FIRST_CANDIDATES, 4 * min(top or 0, self.stored))
         ids = vectors.search(probe, count)
         who = identify(model, self.connection, query.signatures, ids[:_FIRST_CANDIDATES])
-        if self.where != EVERYTHING and self.searched <= _MOST_SCORED:
-            ids, count = np.array(self.where.face_ids(self.connection), int), self.stored
         while True:
-            matches, likely = self._judge(query, who.others, ids, top, min_probability)
+            matches, undated, likely = self._judge(query, who.others, ids, top, min_probability)
             # FAISS's order is approximate, so it is trusted only if its later half added nothing.
             wanted = {m.face_id for m in matches} if len(matches) == top else likely
             if count >= self.stored or wanted.isdisjoint(ids[count // 2 :].tolist()):
-                return who.name, matches
-            ids = vectors.search(probe, count := 4 * count)
+                return Answer(who.name, matches, undated)
+            if self.sieve and self.passing <= 4 * count:  # It is quicker to score all that pass.
+                ids, count = np.union1d(ids, self.sieve.face_ids(self.connection)), self.stored
+            else:
+                ids = vectors.search(probe, count := 4 * count)
 
     def _faces_in(self, photo_ids: Ints) -> Faces:
         found = catalogue.faces_in(self.connection, photo_ids)
@@ -72,42 +78,49 @@ class Search:
 
     def _judge(
         self, query: Query, others: list[Floats], ids: Ints, top: int | None, min_probability: float
-    ) -> tuple[list[Match], set[int]]:
-        """The matches among these faces, and those that may hide more: the likely ones, and all
-        if too few of them are searched."""
-        passing = None if self.searched == self.stored else self.where.condition()
-        found = catalogue.read_faces(self.connection, ids.tolist(), passing)
+    ) -> tuple[list[Match], int, set[int]]:
+        """The matches among these faces, how many photos lack only a date, and the faces that may
+        hide more: the likely ones, and all if too few of them have a file."""
+        shown_only = self.shown < self.stored
+        found = catalogue.read_faces(self.connection, ids.tolist(), shown_only)
         if not len(found.ids):
-            return [], {*ids.tolist()}
+            return [], 0, {*ids.tolist()}
+        passes, undated, part = np.ones(len(found.ids), bool), set[int](), None
+        if self.sieve:
+            passing, undated = self.sieve.sift(self.connection, found.photos)
+            passes = np.isin(found.photos, [*passing])
+            part = passes, self.passing
         model, faces = self.signatures.model, Faces(found.signatures, found.photos)
         scores = model.compare(query.signatures, found.signatures)[0]
         chances = chance(
-            shared_log_odds(model, query, faces, self.searched, self._faces_in, others)
+            shared_log_odds(model, query, faces, self.shown, self._faces_in, others, part)
         )
         order = np.argsort(-scores)
         likely = order[chances[order] >= min_probability]
-        matches: list[Match] = []
+        matches, kept = list[Match](), likely[passes[likely]]
         step = top or len(order)
-        for start in range(0, len(likely), step):
-            chunk = likely[start : start + step]
-            places = files.locate(self.connection, found.photos[chunk])
-            known = people.people_of(self.connection, found.ids[chunk])
-            for n in chunk.tolist():
-                face_id, box = int(found.ids[n]), Box(*found.boxes[n].tolist())
-                figures, name = (
-                    (float(scores[n]), float(chances[n])),
-                    known.get(face_id, (0, None))[1],
-                )
-                matches += [
-                    Match(as_path(at.path), box, *figures, name, at.offline, face_id)
-                    for at in places.get(found.photos[n], [])
-                    if self.where.admits(at.path)
-                ]
+        for start in range(0, len(kept), step):
+            matches += self._matches(found, kept[start : start + step], scores, chances)
             if top and len(matches) >= top:
                 break
         matches.sort(key=lambda match: (-match.score, match.offline, match.path))
         too_few = len(found.ids) < _FIRST_CANDIDATES / 2
-        return matches[:top], {*(ids if too_few else found.ids[likely]).tolist()}
+        undated &= {*found.photos[likely].tolist()}
+        return matches[:top], len(undated), {*(ids if too_few else found.ids[likely]).tolist()}
+
+    def _matches(
+        self, found: catalogue.StoredFaces, chosen: Ints, scores: Floats, chances: Floats
+    ) -> Iterator[Match]:
+        places = files.locate(self.connection, found.photos[chosen])
+        known = people.people_of(self.connection, found.ids[chosen])
+        for n in chosen.tolist():
+            face_id, box = int(found.ids[n]), Box(*found.boxes[n].tolist())
+            figures, name = (float(scores[n]), float(chances[n])), known.get(face_id, (0, None))[1]
+            for at in places.get(found.photos[n], []):
+                if not self.sieve or self.sieve.admits(at.path):
+                    yield Match(
+                        as_path(at.path), box, *figures, name, at.offline, face_id, at.taken
+                    )
 
 
 def recurring(photos: Sequence[Mapping[int, Face]]) -> list[int]:

@@ -13,10 +13,8 @@ import numpy as np
 from facesearch.arrays import Floats, Ints, Mask
 from facesearch.defaults import MIN_PROBABILITY
 from facesearch.model.folder import Model
-from facesearch.model.scoring import MOST_POOLED, SECOND_FACE
+from facesearch.model.scoring import MOST_POOLED, SECOND_FACE, strangers_for_each
 
-_MOST_EXPECTED = 10
-_FEWEST_CANDIDATES = 300
 _MOST_SURE_PHOTOS = 32
 _MOST_BYSTANDERS = 256
 _SURE = np.log(MIN_PROBABILITY / (1 - MIN_PROBABILITY))
@@ -47,11 +45,13 @@ def shared_log_odds(
     size: int,
     faces_in: Callable[[Ints], Faces],
     others: list[Floats],
+    part: tuple[Mask, float] | None = None,
 ) -> Floats:
     """The log odds that each candidate is the query's person, in a gallery of `size` faces.
 
     `faces_in` gives every face of some photos. `others` holds the (n, d) signatures of each person
-    who is known not to be the query's.
+    who is known not to be the query's. `part` gives the candidates that pass a filter, and how many
+    of the gallery's faces do. It can only raise the odds, so a filter loses no match.
     """
     pooled = min(len(query.signatures), MOST_POOLED)
 
@@ -60,9 +60,10 @@ def shared_log_odds(
         odds = model.calibration.log_odds(evidence, among, pooled)
         return evidence, odds - SECOND_FACE * ~_best_of_photo(evidence, faces.photos)
 
-    # Someone who is surely there several times is likely to be there again.
-    sure = int((alone(candidates, size)[1] >= _SURE).sum())
-    among = size / min(1 + sure, _MOST_EXPECTED, max(size / _FEWEST_CANDIDATES, 1))
+    def strangers(faces: Faces, size: float) -> float:
+        return float(strangers_for_each(size, int((alone(faces, size)[1] >= _SURE).sum())))
+
+    among = strangers(candidates, size)
     evidence, odds = alone(candidates, among)
 
     surest = np.argsort(-odds)[: min(int((odds >= _SURE).sum()), _MOST_SURE_PHOTOS)]
@@ -85,6 +86,8 @@ def shared_log_odds(
     # A query that resembles people whom it is not must fit a face better than it fits them.
     hubness = np.full(len(odds), np.logaddexp.reduce(likeness[apart], initial=-np.inf))
     against = np.logaddexp.reduce([*rivals, hubness])
+    if part:
+        odds = alone(candidates, min(among, strangers(candidates[part[0]], part[1])))[1]
     is_twin = (query.signatures @ candidates.signatures.T).max(0) > model.cosines.copy
     return np.where(is_twin, odds, -np.logaddexp(-odds, against - evidence))
 

@@ -24,8 +24,9 @@ from facesearch.model.edge import LEFT, SIDE, STAGES, TOP, Block, Downsample, Ed
 from facesearch.model.maths import unit
 from facesearch.training.augment import jitter, recolour
 from facesearch.training.spoiling import SPOILT_SHARE, spoil
-from facesearch.training.teachers import TEACHER_SIDE, teacher_input
+from facesearch.training.teachers import teacher_input
 from facesearch.training.training_set import TrainingSet
+from facesearch.vision import foreign
 from facesearch.vision.runtime import onnx_session
 
 _RECOLOURED_SHARE = 0.3
@@ -65,7 +66,7 @@ class LayerTeacher:
 
     def teach(self, crops: Pixels) -> tuple[Floats, list[Floats]]:
         """The signatures of the square that the student sees, and each layer's (n, c, h, w) map."""
-        squares, size = crops[:, TOP : TOP + SIDE, LEFT : LEFT + SIDE], (TEACHER_SIDE, TEACHER_SIDE)
+        squares, size = crops[:, TOP : TOP + SIDE, LEFT : LEFT + SIDE], (foreign.SIDE, foreign.SIDE)
         faces = teacher_input(
             [cv2.resize(one, size, interpolation=cv2.INTER_CUBIC) for one in squares]
         )

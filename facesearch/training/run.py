@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import shutil
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from facesearch.errors import FaceSearchError
 from facesearch.model.folder import DEFAULT_MODEL, FILES, Model, model_folder
 from facesearch.training.loop import Schedule
 from facesearch.vision.runtime import choose_device, cores
+from facesearch.writing import appearing
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +63,8 @@ class Run:
 
     def begin(self) -> None:
         """The draft starts as a whole model, which gives it the network that is not trained."""
-        Model.load(self.base)
+        if Model.load(self.base).imported:
+            raise FaceSearchError(f"{self.base} holds an imported model, which cannot be trained")
         if self.out.exists() and any(self.out.iterdir()):
             raise FaceSearchError(f"{self.out} is not empty; choose another --out")
         if self.work.resolve().is_relative_to(self.out.resolve()):
@@ -90,10 +91,6 @@ class Run:
         return self.work / f"{name}-{key.hexdigest()[:12]}.pt"
 
     def publish(self) -> None:
-        self.out.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=self.out.parent) as beside:
-            whole = shutil.copytree(self.draft, Path(beside, "model"))
-            if self.out.exists():
-                self.out.rmdir()
-            whole.rename(self.out)
+        with appearing(self.out) as whole:
+            shutil.copytree(self.draft, whole, dirs_exist_ok=True)
         log.info("wrote %s; %s is needed only to train it further", self.out, self.work)

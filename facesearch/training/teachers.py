@@ -12,14 +12,12 @@ import numpy as np
 from facesearch.arrays import Floats, Pixels
 from facesearch.boxes import Detections
 from facesearch.errors import ModelError
-from facesearch.model.folder import DEFAULT_MODEL, Model
+from facesearch.model.folder import DEFAULT_MODEL, Feed, Model
 from facesearch.model.maths import unit
-from facesearch.vision.align import STANDARD_TO_CROP
 from facesearch.vision.cpu import CpuEngine
 from facesearch.vision.detect import detect
-from facesearch.vision.runtime import onnx_session
+from facesearch.vision.foreign import ForeignNetwork
 
-TEACHER_SIDE = 112
 _THRESHOLD = 0.5
 
 
@@ -90,20 +88,8 @@ class OnnxTeacher:
     """Signatures from an ONNX face model that takes 112×112 RGB scaled to −1…1."""
 
     def __init__(self, path: Path) -> None:
-        self._session = onnx_session(path, 1)
-        self._input = self._session.get_inputs()[0]
+        self._network = ForeignNetwork(path, 1)
         self.digest = hashlib.sha256(path.read_bytes()).digest()
-        if self._input.shape[1:] != [3, 112, 112]:
-            raise ModelError(
-                f"a teacher takes 3×112×112 faces, but {path} takes {self._input.shape}"
-            )
 
     def signatures(self, crops: Pixels) -> Floats:
-        batch = 1 if self._input.shape[0] == 1 else 8
-        flags, size = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP, (TEACHER_SIDE, TEACHER_SIDE)
-        parts = []
-        for start in range(0, len(crops), batch):
-            chunk = crops[start : start + batch]
-            faces = [cv2.warpAffine(crop, STANDARD_TO_CROP, size, flags=flags) for crop in chunk]
-            parts.append(self._session.run(None, {self._input.name: teacher_input(faces)})[0])
-        return unit(np.concatenate(parts))
+        return unit(self._network.features(crops, Feed("RGB", "-1..1")))

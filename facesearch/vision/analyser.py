@@ -1,6 +1,7 @@
 """From photos to what a gallery stores of them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 import cv2
 import numpy as np
@@ -18,6 +19,7 @@ from facesearch.vision.cpu import CpuEngine
 from facesearch.vision.embedder import Embedder, FolderEmbedder
 from facesearch.vision.engine import Engine
 from facesearch.vision.finder import Finder, Found
+from facesearch.vision.foreign import ForeignNetwork
 from facesearch.vision.quality import quality
 
 _CROP_QUALITY = 88
@@ -28,8 +30,13 @@ class Analyser:
         self.finder, self.embedder = finder, embedder
 
     @classmethod
-    def on(cls, engine: Engine, model: Model) -> "Analyser":
-        return cls(Finder(engine, model.detection_threshold), FolderEmbedder(model, engine))
+    def on(cls, engine: Engine, model: Model, device: str = "cpu", threads: int = 1) -> "Analyser":
+        """The device and threads are for an imported extractor, which no engine runs."""
+        features: Callable[[Pixels], Floats] = engine.features
+        if model.imported:
+            network = ForeignNetwork(model.folder / "extractor.onnx", threads, device)
+            features = partial(network.features, feed=model.imported)
+        return cls(Finder(engine, model.detection_threshold), FolderEmbedder(model, features))
 
     def load(self) -> None:
         """Run both networks now, so that a fault of the model or the device shows by itself."""
@@ -38,7 +45,7 @@ class Analyser:
         self.embedder.signatures(blank[None])
 
     def stored_signatures(self, crops: Sequence[bytes]) -> Floats:
-        return self.embedder.signatures(np.stack([_decode_crop(jpeg) for jpeg in crops]))
+        return self.embedder.signatures(np.stack([decode_crop(jpeg) for jpeg in crops]))
 
     def photo(self, source: Source) -> Photo:
         """One photo, looked at closely. Raises PhotoError."""
@@ -67,10 +74,10 @@ def load_engine(model: Model, device: str, threads: int) -> Engine:
 
 
 def load_analyser(model: Model, device: str, threads: int) -> Analyser:
-    return Analyser.on(load_engine(model, device, threads), model)
+    return Analyser.on(load_engine(model, device, threads), model, device, threads)
 
 
-def _decode_crop(jpeg: bytes) -> Pixels:
+def decode_crop(jpeg: bytes) -> Pixels:
     crop = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB)
     if crop is None or crop.shape != (CROP, CROP, 3):
         raise GalleryError("a stored face is damaged; restore the gallery, or index into a new one")

@@ -1,5 +1,6 @@
 """From aligned crops to signatures, which are embeddings of unit length."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -8,7 +9,6 @@ import numpy as np
 from facesearch.arrays import Floats, Pixels
 from facesearch.errors import ModelError
 from facesearch.model.folder import Model
-from facesearch.vision.engine import Engine
 
 
 class Embedder(Protocol):
@@ -30,7 +30,7 @@ class FolderEmbedder:
     """A model folder's extractor, and then its PCA."""
 
     model: Model
-    engine: Engine
+    features: Callable[[Pixels], Floats]
 
     @property
     def id(self) -> str:
@@ -43,7 +43,7 @@ class FolderEmbedder:
     def signatures(self, crops: Pixels) -> Floats:
         if not len(crops):
             return np.zeros((0, self.width), np.float32)
-        features = self.engine.features(crops)
+        features = self.features(crops)
         if (
             features.shape[1:] != self.model.projection.centre.shape
             or not np.isfinite(features).all()

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 Network: TypeAlias = Callable[[Pixels], Floats]
+_CUDA_PROVIDER = "CUDAExecutionProvider"
 
 
 def cores() -> int:
@@ -74,7 +75,8 @@ def _why_no_cuda() -> str | None:
     return None
 
 
-def onnx_session(file: Path, threads: int) -> onnxruntime.InferenceSession:
+def onnx_session(file: Path, threads: int, device: str = "cpu") -> onnxruntime.InferenceSession:
+    """A GPU is used only by ONNX Runtime's own build for one, onnxruntime-gpu."""
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
@@ -82,8 +84,10 @@ def onnx_session(file: Path, threads: int) -> onnxruntime.InferenceSession:
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    on_gpu = device == "cuda" and _CUDA_PROVIDER in onnxruntime.get_available_providers()
+    providers = [_CUDA_PROVIDER] * on_gpu + ["CPUExecutionProvider"]
     try:
-        return onnxruntime.InferenceSession(file.read_bytes(), options, ["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(file.read_bytes(), options, providers)
     except Exception as error:  # ONNX Runtime's errors share no narrower base
         raise ModelError(f"cannot load {file}: {' '.join(str(error).split())}") from error
 

@@ -26,10 +26,11 @@ async def _filter(
     without: _Texts = None,
     only: bool = False,
     folder: _Texts = None,
+    taken_from: str | None = None,
+    taken_to: str | None = None,
 ) -> Filter:
-    return Filter(
-        tuple(people or ()), tuple(any_of or ()), tuple(without or ()), only, tuple(folder or ())
-    )
+    who = tuple(people or ()), tuple(any_of or ()), tuple(without or ())
+    return Filter(*who, only, tuple(folder or ()), taken_from, taken_to)
 
 
 Upload = Annotated[bytes, Depends(_body)]

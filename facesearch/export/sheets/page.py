@@ -2,6 +2,7 @@
 
 import base64
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 import jinja2
@@ -39,6 +40,11 @@ def thumbnail(path: Path | None, box: Box | None = None) -> str | None:
         return embed(preview(path, 400, box)[0]) if path else None
     except PhotoError:
         return None
+
+
+def stored_faces(crop: Callable[[int], bytes | None]) -> Callable[[int], str]:
+    """For a template's `stored_face`. `crop` gives a face by its id."""
+    return lambda face_id: embed(crop(face_id) or b"")
 
 
 def write_page(file: Path, template: str, **values: object) -> None:

@@ -26,6 +26,12 @@ class Name(NamedTuple):
     confirmed: bool
 
 
+def sidecars_of(photo: bytes) -> list[bytes]:
+    """Every path that a photo's sidecar may have: `a.jpg.xmp` first, and then `a.xmp`."""
+    stems = photo, os.path.splitext(photo)[0]
+    return [stem + ending.encode() for stem in stems for ending in ENDINGS]
+
+
 def read_packet(path: Path) -> bytes:
     if not path.is_file():
         raise ValueError("it is not a file")

@@ -1,0 +1,1 @@
+"""Makes a model folder from another maker's ONNX recogniser."""

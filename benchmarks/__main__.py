@@ -15,6 +15,8 @@ from benchmarks import (
     search,
     speed,
     upkeep,
+    video,
+    watching,
     writer,
 )
 
@@ -22,6 +24,8 @@ app = Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
 for benchmark in (
     speed.speed,
     upkeep.upkeep,
+    video.video,
+    watching.watching,
     commands.commands,
     writer.writer,
     gpu.gpu,

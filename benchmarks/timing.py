@@ -48,9 +48,9 @@ def _resident(pid: int) -> int:
 
 
 @contextmanager
-def server(db: Path) -> Iterator[str]:
+def server(db: Path, watch: bool = False) -> Iterator[str]:
     """Run `facesearch serve`, and give the address that it prints."""
-    command = [*FACESEARCH, "serve", "--no-open", "--db", str(db)]
+    command = [*FACESEARCH, "serve", "--no-open", "--db", str(db), *["--no-watch"] * (not watch)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout

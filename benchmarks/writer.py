@@ -3,7 +3,7 @@
 import os
 import pickle
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -14,7 +14,7 @@ from facesearch.datasets import list_photos
 from facesearch.indexer.walk import stamp_of
 from facesearch.indexing.hashing import Hashed
 from facesearch.indexing.run import Indexer
-from facesearch.indexing.workers.pool import Outcome, Pool
+from facesearch.indexing.workers.pool import Job, Outcome, Pool
 
 
 class _Instant(Pool):
@@ -27,7 +27,7 @@ class _Instant(Pool):
     def spread(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
         return (Hashed(one, stamp_of(os.stat(one.path)), os.urandom(32)) for one in items)
 
-    def _ask(self, paths: list[str]) -> list[Outcome]:
+    def _ask(self, paths: Sequence[Job]) -> list[Outcome]:
         return pickle.loads(self._answer)[: len(paths)]
 
     def close(self) -> None:

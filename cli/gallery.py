@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,12 +14,13 @@ from facesearch.cli.output import print_json, say, warn
 from facesearch.text import count
 
 if TYPE_CHECKING:
-    from facesearch.results import Erased
+    from facesearch.results import Erased, IndexReport, Status
 
 
 def index(
     folders: Annotated[
-        list[Path] | None, Argument(metavar="DIR", readable=False, help="Folders of photos.")
+        list[Path] | None,
+        Argument(metavar="DIR", readable=False, help="Folders of photos and videos."),
     ] = None,
     exclude: Annotated[
         list[str] | None,
@@ -28,6 +31,17 @@ def index(
     ] = False,
     names_from_folders: Annotated[
         bool, Option("--names-from-folders", help="Take each subfolder's name as a person's.")
+    ] = False,
+    videos: Annotated[
+        bool | None,
+        Option(
+            "--videos/--no-videos",
+            help="Whether to read videos, now and in later runs. At first it does.",
+        ),
+    ] = None,
+    watch: Annotated[
+        bool,
+        Option("--watch", help="Stay running, and follow changes in all the gallery's folders."),
     ] = False,
     cluster: Annotated[
         str | None,
@@ -50,8 +64,32 @@ def index(
             exclude=exclude or (),
             reset_excludes=reset_excludes,
             names_from_folders=names_from_folders,
+            videos=videos,
             cluster=cluster,
+            patient=watch,
         )
+    _print_report(report, as_json)
+    if watch:
+        _watch(db, device, as_json)
+
+
+def _watch(db: Path | None, device: str, as_json: bool) -> None:
+    from facesearch import Gallery
+
+    with Gallery(db, device=device) as gallery:
+        sys.stdout.flush()
+        for changes in gallery.watch():
+            words = ", ".join(f"{number:,} {what}" for what, number in vars(changes).items())
+            print_json(changes) if as_json else say(f"{datetime.now():%Y-%m-%d %H:%M:%S}  {words}")
+            sys.stdout.flush()
+
+
+def _holdings(state: IndexReport | Status) -> str:
+    videos = f"{count(state.videos, 'video')}, " if state.videos else ""
+    return f"{count(state.photos, 'photo')}, {videos}{count(state.faces, 'face')}"
+
+
+def _print_report(report: IndexReport, as_json: bool) -> None:
     for folder in report.offline:
         warn(
             f"{folder} is absent or empty; any photos indexed there stay, marked offline, "
@@ -65,7 +103,7 @@ def index(
         print_json(report)
     else:
         say(
-            f"{count(report.photos, 'photo')}, {count(report.faces, 'face')}: "
+            f"{_holdings(report)}: "
             f"{report.added:,} added, {report.moved:,} moved, "
             f"{report.missing:,} missing, {report.skipped:,} skipped"
         )
@@ -78,7 +116,7 @@ def status(db: Db = None, device: Device = Devices.auto, as_json: Json = False) 
     if as_json:
         return print_json(state)
     say(f"Gallery  {state.gallery}")
-    say(f"Holds    {count(state.photos, 'photo')}, {count(state.faces, 'face')}")
+    say(f"Holds    {_holdings(state)}")
     say(f"Device   {state.device}")
     if state.ungrouped:
         say(f"Waiting  {count(state.ungrouped, 'face')}, which `facesearch index` groups")

@@ -21,7 +21,7 @@ from facesearch.cli.options import (
     open_gallery,
 )
 from facesearch.cli.output import print_json, print_table, say, show_box, warn
-from facesearch.text import count, percent
+from facesearch.text import clock, count, percent
 
 if TYPE_CHECKING:
     from facesearch.results import Identity, Overlap, Person
@@ -74,7 +74,7 @@ def show(who: Who, html: Html = None, db: Db = None, as_json: Json = False) -> N
             "" if f.probability is None else percent(f.probability),
             "yes" if f.confirmed else "no",
             show_box(f.box),
-            f"{f.path}{' (offline)' * f.offline}",
+            f"{f.path}{clock(f.time)}{' (offline)' * f.offline}",
         )
         for f in person.faces
     ]

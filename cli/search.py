@@ -33,7 +33,7 @@ from facesearch.cli.taking_out import (
     report_undated,
     take_out,
 )
-from facesearch.text import count, percent, printable
+from facesearch.text import clock, count, percent, printable
 
 if TYPE_CHECKING:
     from facesearch import Filter
@@ -116,13 +116,15 @@ def _photos_at(path: Path) -> list[Path]:
 def _print_result(result: Result) -> None:
     found = count(len(result.matches), "match", "matches") if result.matches else "no match"
     who = result.person or "unknown"
-    say(f"{result.query}, face {result.face} at {show_box(result.box)} ({who}): {found}")
+    place = f"{show_box(result.box)}{clock(result.time)}"
+    say(f"{result.query}, face {result.face} at {place} ({who}): {found}")
     rows = [
         (
             percent(m.probability),
             f"{m.score:.1f}",
             show_box(m.box),
-            f"{m.path}{f' ({m.person})' if m.person else ''}{' (offline)' * m.offline}",
+            f"{m.path}{clock(m.time)}"
+            + f"{f' ({m.person})' if m.person else ''}{' (offline)' * m.offline}",
         )
         for m in result.matches
     ]

@@ -12,6 +12,9 @@ def serve(
         int, Option(metavar="N", min=0, max=65535, help="The port. 0 takes any that is free.")
     ] = 0,
     no_open: Annotated[bool, Option("--no-open", help="Do not open a browser.")] = False,
+    no_watch: Annotated[
+        bool, Option("--no-watch", help="Do not follow changes in the folders.")
+    ] = False,
     db: Db = None,
     model: Model = None,
     device: Device = Devices.auto,
@@ -24,4 +27,4 @@ def serve(
 
     server = Server(db, model, device, port)
     print(server.address, flush=True)
-    server.run(open_browser=not no_open)
+    server.run(open_browser=not no_open, watch=not no_watch)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Sized
+import threading
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Sized
 from functools import cached_property
 from numbers import Integral
 from pathlib import Path
@@ -18,10 +19,12 @@ from facesearch.indexer.database import Database
 from facesearch.indexer.filter import EVERYTHING, Filter
 from facesearch.indexer.records import Face
 from facesearch.media.decode import Given, as_source, describe
+from facesearch.media.formats import is_video
 from facesearch.model.folder import model_folder
 from facesearch.paths import PathLike, absolute
 from facesearch.progress import Progress, silent
 from facesearch.results import (
+    Changes,
     Comparison,
     Copied,
     Erased,
@@ -128,12 +131,16 @@ class Gallery:
         exclude: Sequence[str] = (),
         reset_excludes: bool = False,
         names_from_folders: bool = False,
+        videos: bool | None = None,
         cluster: str | None = None,
+        patient: bool = False,
     ) -> IndexReport:
         """Add or refresh folders. With none, refresh all that the gallery knows.
 
-        With `names_from_folders`, each subfolder is a person's. It and `exclude` are remembered.
-        `cluster` is a Ray cluster's HOST:PORT, or "local" to start one.
+        With `names_from_folders`, each subfolder is a person's. It, `exclude` and `videos` are
+        remembered.
+        `cluster` is a Ray cluster's HOST:PORT, or "local" to start one. If `patient`, files that
+        are still being written are left for later.
         """
         from facesearch import upkeep
 
@@ -141,8 +148,21 @@ class Gallery:
         checks.check_type("cluster", cluster, str | None, "text")
         paths = [absolute(folder) for folder in folders]
         return upkeep.index(
-            self._indexer, paths, globs, reset_excludes, names_from_folders, cluster
+            self._indexer,
+            paths,
+            globs,
+            reset_excludes,
+            names_from_folders,
+            cluster,
+            videos,
+            patient,
         )
+
+    def watch(self, stop: threading.Event | None = None) -> Iterator[Changes]:
+        """Keep the gallery up to date until `stop` is set, and yield what changes."""
+        from facesearch.indexing.watch import Watcher
+
+        return Watcher(self._indexer, stop or threading.Event()).run()
 
     def query(
         self,
@@ -161,7 +181,7 @@ class Gallery:
             for number, one in _chosen(faces, face, photo).items():
                 query = _query_of([faces], [number])
                 answer = search.ask(query, top, min_probability)
-                results.append(Result(_name(photo), number, one.box, *answer))
+                results.append(Result(_name(photo), number, one.box, *answer, one.time))
             return results
 
     def query_person(
@@ -186,11 +206,20 @@ class Gallery:
             found = [self._faces(photo) for photo in photos]
             numbers = recurring([_chosen(found[0], face, photos[0]), *found[1:]])
             answer = search.ask(_query_of(found, numbers), top, min_probability)
-            return Result(_name(photos[0]), numbers[0], found[0][numbers[0]].box, *answer)
+            first = found[0][numbers[0]]
+            return Result(_name(photos[0]), numbers[0], first.box, *answer, first.time)
 
     def faces(self, photo: Given) -> list[Face]:
-        """A photo's faces from left to right, each with its box, signature and aligned crop."""
-        return self._recogniser.analyser.photo(as_source(photo)).faces
+        """A photo's faces from left to right, each with its box, signature and aligned crop.
+
+        The path of a video gives the best face of each person in it.
+        """
+        source, analyser = as_source(photo), self._recogniser.analyser
+        if isinstance(source, Path) and is_video(source):
+            from facesearch.vision.footage import people_in
+
+            return people_in(analyser, str(source))
+        return analyser.photo(source).faces
 
     def search(
         self,
@@ -302,11 +331,15 @@ def _chosen(faces: dict[int, Face], number: int | None, photo: Given) -> dict[in
 
 def _query_of(photos: Sequence[dict[int, Face]], numbers: Sequence[int]) -> Query:
     """The person who is these faces of these photos."""
-    signatures = np.stack([face.signature for faces in photos for face in faces.values()])
-    own = np.array(
-        [n == number for faces, number in zip(photos, numbers, strict=True) for n in faces]
-    )
-    return Query(signatures[own], beside=signatures[~own])
+    own = [faces[number] for faces, number in zip(photos, numbers, strict=True)]
+    beside = [
+        face
+        for faces, theirs in zip(photos, own, strict=True)
+        for face in faces.values()
+        if face is not theirs and face.time == theirs.time
+    ]
+    signatures = np.stack([face.signature for face in (*own, *beside)])
+    return Query(signatures[: len(own)], beside=signatures[len(own) :])
 
 
 def _name(photo: Given) -> Path | None:

@@ -7,7 +7,7 @@ from facesearch.checks import check_type
 from facesearch.indexer import catalogue, files
 from facesearch.indexer.database import Database
 from facesearch.media.decode import Given, as_source
-from facesearch.media.preview import preview
+from facesearch.media.preview import at_time, preview
 from facesearch.paths import as_path
 
 
@@ -26,7 +26,7 @@ class Pictures:
         """The whole photo, at most `side` pixels each way, with this face marked."""
         with self._database.read() as connection:
             face = catalogue.read_faces(connection, _checked(face_id))
-        return self._photo(face.photos.tolist(), side, face.boxes.ravel().tolist())
+        return self._photo(face.photos.tolist(), side, face.boxes.ravel().tolist(), *face.times)
 
     def photo(self, digest: str, side: int) -> bytes | None:
         """The photo with this content hash."""
@@ -39,11 +39,13 @@ class Pictures:
         jpeg, picture = preview(as_source(photo), side)
         return jpeg, picture.width, picture.height
 
-    def _photo(self, ids: list[int], side: int, box: Sequence[int] | None) -> bytes | None:
+    def _photo(
+        self, ids: list[int], side: int, box: Sequence[int] | None, time: float | None = None
+    ) -> bytes | None:
         with self._database.read() as connection:
             found = files.locate(connection, ids)
         online = [place for places in found.values() for place in places if not place.offline]
-        return preview(as_path(online[0].path), side, box)[0] if online else None
+        return preview(at_time(as_path(online[0].path), time), side, box)[0] if online else None
 
 
 def _checked(face_id: int) -> list[int]:

@@ -20,6 +20,16 @@ class IndexReport:
     skipped: int
     offline: list[Path]
     unplaced: int  # names in the whole gallery that no face could be given
+    videos: int = 0  # in the whole gallery
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What a watcher took in at one time."""
+
+    added: int
+    moved: int
+    missing: int
 
 
 @dataclass(frozen=True)
@@ -32,6 +42,7 @@ class Match:
     offline: bool
     face_id: int
     taken: str | None = None  # ISO 8601 in local time, as exact as is known
+    time: float | None = None  # seconds into a video
 
 
 @dataclass(frozen=True)
@@ -44,6 +55,7 @@ class Result:
     person: str | None
     matches: list[Match]
     undated: int = 0  # matching photos that a filter left out for having no date
+    time: float | None = None  # of the face, if the query is a video
 
 
 @dataclass(frozen=True)
@@ -53,6 +65,7 @@ class Found:
     path: Path
     taken: str | None
     offline: bool
+    time: float | None  # in a video, of a face of someone who was asked for
 
 
 class Listing(list[Found]):
@@ -108,6 +121,7 @@ class Status:
     unplaced: list[Skipped]  # names in files and folders that no face could be given
     ungrouped: int  # faces that an unfinished `index` has yet to group
     device: str  # where the networks run
+    videos: int = 0
 
 
 @dataclass(frozen=True)
@@ -129,6 +143,7 @@ class Appearance:
     offline: bool
     probability: float | None = None  # that it is this person's, judged by their other faces
     taken: str | None = None
+    time: float | None = None  # seconds into a video
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ def status(database: Database, device: str) -> Status:
         return Status(database.folder, None, 0, 0, 0, 0, [], [], [], 0, device)
     with database.read() as connection:
         settings = read_settings(connection)
-        counts = catalogue.count(connection, settings.get("hidden_faces", 0))
+        counts = catalogue.count(connection, catalogue.count_hidden(connection))
         folders = [
             Folder(as_path(root.path), offline, root.excludes)
             for root in roots.list_roots(connection)
@@ -25,4 +25,14 @@ def status(database: Database, device: str) -> Status:
         ungrouped = catalogue.count_ungrouped(connection)
     totals = counts.photos, counts.faces, counts.missing, counts.pending
     model = settings.get("model")
-    return Status(database.folder, model, *totals, folders, skipped, unplaced, ungrouped, device)
+    return Status(
+        database.folder,
+        model,
+        *totals,
+        folders,
+        skipped,
+        unplaced,
+        ungrouped,
+        device,
+        counts.videos,
+    )

@@ -5,6 +5,7 @@ import os
 import re
 import unicodedata
 from dataclasses import is_dataclass
+from datetime import timedelta
 
 LONGEST_NAME = 200
 _NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -32,6 +33,13 @@ def percent(probability: float) -> str:
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def clock(seconds: float | None) -> str:
+    """Words to follow a video's path, or none for a photo."""
+    if seconds is None:
+        return ""
+    return f" at {str(timedelta(seconds=int(seconds))).removeprefix('0:')}"
 
 
 def size(size: float) -> str:

@@ -21,6 +21,8 @@ def index(
     reset_excludes: bool = False,
     names_from_folders: bool = False,
     cluster: str | None = None,
+    videos: bool | None = None,
+    patient: bool = False,
 ) -> IndexReport:
     database, known = indexer.database, []
     if database.exists() or not folders:
@@ -46,7 +48,9 @@ def index(
                 roots.add_root(connection, root, list(filter(None, excludes)), reset_excludes)
                 if names_from_folders:
                     roots.take_names_from(connection, root)
-        return indexer.refresh(chosen, cluster)
+                if videos is not None and roots.take_videos_from(connection, root, bool(videos)):
+                    files.read_all_but_photos_again(connection, root)
+        return indexer.refresh(chosen, cluster, patient)
 
 
 def check_folder(folder: Path) -> None:
@@ -90,7 +94,7 @@ def remove(indexer: Indexer, folder: PathLike) -> Erased:
             roots.drop_folder(connection, key)
             photos = [i for i in catalogue.orphaned_photos(connection) if i not in spared]
             _erase(connection, photos)
-            catalogue.count_hidden(connection)
+            catalogue.note_hidden(connection)
             erased = Erased(before - files.count_photo_files(connection), len(photos))
         indexer.signatures.scrub()
     return erased

@@ -22,7 +22,7 @@ from sqlalchemy import (
 
 from facesearch.indexer.database import among, listed, write_settings
 from facesearch.indexer.files import ON_DISK, is_shown
-from facesearch.indexer.groups import group_again, grouped_up_to
+from facesearch.indexer.groups import FRAME, group_again, grouped_up_to
 from facesearch.indexer.records import ANALYSIS, Array, Face, Photo
 from facesearch.indexer.schema import (
     Dating,
@@ -36,7 +36,7 @@ from facesearch.indexer.schema import (
 )
 
 BOX = (faces.c.x, faces.c.y, faces.c.width, faces.c.height)
-_UNDATED = None, 0, int(Dating.DUE)
+_UNDATED, _STILL = (None, 0, int(Dating.DUE)), (None, None)
 
 
 def pack(signature: Array) -> bytes:
@@ -69,7 +69,7 @@ def add_photos(connection: Connection, new: Mapping[bytes, Photo]) -> dict[bytes
     """Store photos under their digests, and return their ids."""
     ids = {digest: n for n, digest in enumerate(new, last_id(connection, photos) + 1)}
     rows = [
-        (ids[d], d, p.width, p.height, p.orientation, p.fingerprint, ANALYSIS, *_UNDATED)
+        (ids[d], d, p.width, p.height, p.orientation, p.fingerprint, ANALYSIS, *_UNDATED, *_STILL)
         for d, p in new.items()
     ]
     _insert(connection, photos, rows)
@@ -89,6 +89,7 @@ def add_faces(connection: Connection, new: Sequence[tuple[int, Face]]) -> range:
             face.quality,
             face.landmarks.astype("<f4").tobytes(),
             pack(face.signature),
+            face.time,
         )
         for n, (photo, face) in zip(ids, new, strict=True)
     ]
@@ -113,6 +114,7 @@ class StoredPhoto(NamedTuple):
     height: int
     orientation: int
     fingerprint: bytes
+    duration: float | None  # of a video
 
 
 def read_photos(connection: Connection, photo_ids: Iterable[int]) -> dict[int, StoredPhoto]:
@@ -132,17 +134,20 @@ def set_fingerprint(connection: Connection, photo_id: int, fingerprint: bytes) -
 class StoredFaces:
     ids: Array  # (n,)
     photos: Array  # (n,) their ids
+    frames: Array  # (n,) equal for the faces of one photo, or of one moment of a video
+    times: list[float | None]  # in a video
     boxes: Array  # (n, 4): x, y, width and height
     signatures: Array  # (n, d), or (0, 0)
 
     @classmethod
     def of(cls, rows: Sequence[Sequence[Any]]) -> "StoredFaces":
         """From rows of FACES."""
-        numbers = np.array([row[:-1] for row in rows], np.int64).reshape(-1, 6)
-        return cls(numbers[:, 0], numbers[:, 1], numbers[:, 2:], unpack([row[-1] for row in rows]))
+        numbers = np.array([row[:-2] for row in rows], np.int64).reshape(-1, 7)
+        times, signatures = [row[-2] for row in rows], unpack([row[-1] for row in rows])
+        return cls(numbers[:, 0], numbers[:, 1], numbers[:, 2], times, numbers[:, 3:], signatures)
 
 
-FACES = select(faces.c.id, faces.c.photo_id, *BOX, faces.c.signature)
+FACES = select(faces.c.id, faces.c.photo_id, FRAME, *BOX, faces.c.time, faces.c.signature)
 _BY_ID = FACES.where(among(faces.c.id))
 _SHOWN_BY_ID = _BY_ID.where(is_shown(faces.c.photo_id))
 _BY_PHOTO = FACES.where(among(faces.c.photo_id)).order_by(faces.c.photo_id, faces.c.id)
@@ -195,7 +200,7 @@ def replace_signatures(connection: Connection, face_ids: Iterable[int], signatur
 def new_epoch(connection: Connection) -> None:
     """Note that signatures were erased or replaced, which voids whatever was built from them."""
     write_settings(connection, epoch=secrets.token_hex(8))
-    count_hidden(connection)
+    note_hidden(connection)
 
 
 def _without_files(photo_id: Column[int], *which: ColumnElement[bool]) -> CompoundSelect[int]:
@@ -204,11 +209,17 @@ def _without_files(photo_id: Column[int], *which: ColumnElement[bool]) -> Compou
     return select(photo_id).except_(held).order_by(photo_id)
 
 
-def count_hidden(connection: Connection) -> None:
-    """Note how many faces have no file, since a search must not count them as candidates."""
+def count_hidden(connection: Connection) -> int:
+    """The faces that have no file."""
     nowhere = _without_files(faces.c.photo_id, ON_DISK)
-    query = select(func.count()).where(faces.c.photo_id.in_(nowhere))
-    write_settings(connection, hidden_faces=connection.scalar(query))
+    return connection.execute(
+        select(func.count()).where(faces.c.photo_id.in_(nowhere))
+    ).scalar_one()
+
+
+def note_hidden(connection: Connection) -> None:
+    """For searches, which have no time to count them, and must leave them out of the prior."""
+    write_settings(connection, hidden_faces=count_hidden(connection))
 
 
 def orphaned_photos(connection: Connection) -> list[int]:
@@ -230,6 +241,7 @@ def erase_photos(connection: Connection, photo_ids: Sequence[int]) -> None:
 @dataclass(frozen=True)
 class Counts:
     photos: int  # files, so each copy counts
+    videos: int
     faces: int  # once for all copies
     missing: int
     skipped: int
@@ -246,4 +258,9 @@ def count(connection: Connection, hidden_faces: int) -> Counts:
             tally(files.c.state == FileState.PENDING),
         )
     ).one()
-    return Counts(shown, count_faces(connection) - hidden_faces, missing, skipped, pending)
+    every_video = select(photos.c.id).where(photos.c.duration.is_not(None))
+    held = select(func.count()).where(ON_DISK, files.c.photo_id.in_(every_video))
+    videos = connection.execute(held).scalar_one()
+    return Counts(
+        shown - videos, videos, count_faces(connection) - hidden_faces, missing, skipped, pending
+    )

@@ -92,8 +92,8 @@ class Database:
             yield connection
 
     @contextmanager
-    def exclusively(self, patience: float = 2.0) -> Iterator[None]:
-        """Hold the gallery for a job of many transactions. Readers go on."""
+    def exclusively(self, patience: float = 2.0, check: bool = True) -> Iterator[None]:
+        """Hold the gallery for a job of many transactions, and `check` it. Readers go on."""
         self._bring_up_to_date()
         with self.explaining():
             try:
@@ -104,7 +104,7 @@ class Database:
                     "try again when it has finished"
                 ) from None
         try:
-            if self._writer.lock_counter == 1:
+            if check and self._writer.lock_counter == 1:
                 self._check()
             yield
         finally:

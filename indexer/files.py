@@ -16,6 +16,7 @@ from sqlalchemy import (
     delete,
     exists,
     func,
+    literal_column,
     select,
     update,
 )
@@ -30,6 +31,8 @@ ON_DISK = files.c.state < FileState.LOST
 """Files that the last scan found, or left alone because they were offline."""
 _PHOTO_FILES = select(files.c.path, files.c.photo_id).where(ON_DISK, files.c.photo_id.is_not(None))
 _PATHS_AT_ONCE = 900
+_STILL_FILES = _PHOTO_FILES.join(photos).where(photos.c.duration.is_(None))
+_UNSETTLED = files.c.state > literal_column("0")  # spelt as in the index of such files
 IN_THE_CLOUD = "it is only in the cloud, and reading it would download it"
 
 
@@ -70,17 +73,22 @@ def read_digest(path: bytes) -> bytes:
 class Pending:
     path: bytes
     photo_id: int | None  # what it held before
+    videos: bool = True  # are wanted in its root
 
 
 def count_pending(connection: Connection, folder: bytes) -> int:
-    query = select(func.count()).where(inside(folder), files.c.state == FileState.PENDING)
+    query = select(func.count()).where(
+        inside(folder), _UNSETTLED, files.c.state == FileState.PENDING
+    )
     return connection.execute(query).scalar_one()
 
 
 def each_pending(database: Database, folder: bytes) -> Iterator[Pending]:
     start = folder
     query = select(files.c.path, files.c.photo_id).order_by(files.c.path).limit(1024)
-    query = query.where(files.c.path < end_of(folder), files.c.state == FileState.PENDING)
+    query = query.where(
+        files.c.path < end_of(folder), _UNSETTLED, files.c.state == FileState.PENDING
+    )
     while True:
         with database.read() as connection:
             rows = connection.execute(query.where(files.c.path >= start)).all()
@@ -133,14 +141,14 @@ def mark_missing(connection: Connection, paths: Sequence[bytes]) -> None:
 
 def settle_lost(connection: Connection) -> int:
     """Files that have not turned up by the end of a run are missing. Returns how many."""
-    lost = update(files).where(files.c.state == FileState.LOST)
+    lost = update(files).where(_UNSETTLED, files.c.state == FileState.LOST)
     return connection.execute(lost.values(state=FileState.MISSING)).rowcount
 
 
 def photos_beside(connection: Connection, sidecar: bytes) -> dict[bytes, int]:
     """By path, the id of each photo that `a.jpg.xmp` or `a.xmp` describes."""
     stem = os.path.splitext(sidecar)[0]
-    near = _PHOTO_FILES.where(files.c.path >= stem, files.c.path < stem + b"/")
+    near = _STILL_FILES.where(files.c.path >= stem, files.c.path < stem + b"/")
     rows = connection.execute(near)
     return {path: photo for path, photo in rows if stem in (path, os.path.splitext(path)[0])}
 
@@ -158,15 +166,40 @@ def present(connection: Connection, paths: Iterable[bytes]) -> dict[bytes, int |
 
 def photo_files(connection: Connection, folder: bytes | None = None) -> Iterator[tuple[bytes, int]]:
     """The path and photo of each file, in the order of the paths. With no folder, of those that
-    have a face."""
+    have a face and are no videos."""
     with_a_face = exists().where(faces.c.photo_id == files.c.photo_id)
-    query = _PHOTO_FILES.where(inside(folder) if folder else with_a_face).order_by(files.c.path)
-    return iter(connection.execute(query).all())
+    query = _PHOTO_FILES.where(inside(folder)) if folder else _STILL_FILES.where(with_a_face)
+    return iter(connection.execute(query.order_by(files.c.path)).all())
 
 
 def read_again(connection: Connection, paths: Iterable[bytes]) -> None:
     """Make these files pending, if the gallery has them."""
     _set_state(connection, paths, FileState.PENDING, files.c.state == FileState.PRESENT)
+
+
+def come_or_gone(connection: Connection) -> list[bytes]:
+    """The paths that a scan has found new, changed or lost."""
+    states = files.c.state.in_([FileState.PENDING, FileState.LOST])
+    return list(connection.scalars(select(files.c.path).where(_UNSETTLED, states)))
+
+
+def read_namesakes_again(
+    connection: Connection, stems: Iterable[bytes], suffixes: Sequence[str]
+) -> None:
+    """Make the files pending whose paths are one of these stems and suffixes, in any case."""
+    change = f"""
+        UPDATE files SET size = NULL, state = {FileState.PENDING:d}
+        WHERE path > ?1 AND path < ?2 AND +state = {FileState.PRESENT:d}
+          AND lower(CAST(substr(path, length(?1)) AS TEXT)) IN ({", ".join(map(repr, suffixes))})
+    """
+    if rows := [(stem + b".", stem + b"/") for stem in stems]:
+        connection.exec_driver_sql(change, rows)
+
+
+def read_all_but_photos_again(connection: Connection, folder: bytes) -> None:
+    """With no stamp, each is read by the next run that finds it."""
+    still = exists().where(photos.c.id == files.c.photo_id, photos.c.duration.is_(None))
+    connection.execute(update(files).where(inside(folder), ~still).values(size=None))
 
 
 def mark_outdated(connection: Connection, folder: bytes) -> None:
@@ -216,9 +249,14 @@ class Place:
     path: bytes
     offline: bool
     taken: str | None  # of its photo
+    duration: float | None  # of a video
 
 
-_PLACES = select(files, photos.c.digest, photos.c.taken).join(photos).order_by(files.c.path)
+_PLACES = (
+    select(files, photos.c.digest, photos.c.taken, photos.c.duration)
+    .join(photos)
+    .order_by(files.c.path)
+)
 _PLACES = _PLACES.where(among(photos.c.id), ON_DISK)
 
 
@@ -234,13 +272,13 @@ def locate(
     offline = offline_folders(connection)
     places: dict[int, list[Place]] = {}
     links = []
-    for path, size, modified, changed, _, photo_id, _, _, digest, taken in rows:
+    for path, size, modified, changed, _, photo_id, _, _, digest, *facts in rows:
         away = path.startswith(offline)
         if check and not away:
             try:
                 status = os.lstat(path)
                 if stat.S_ISLNK(status.st_mode):
-                    links.append((photo_id, Place(path, False, taken)))
+                    links.append((photo_id, Place(path, False, *facts)))
                     status = os.stat(path)
                 if stamp_of(status) != (size, modified, changed) and read_digest(path) != digest:
                     continue
@@ -248,7 +286,7 @@ def locate(
                 continue
             except OSError:
                 away = True
-        places.setdefault(photo_id, []).append(Place(path, away, taken))
+        places.setdefault(photo_id, []).append(Place(path, away, *facts))
     for photo_id, link in links:  # a link and its target are one photo
         found = places.get(photo_id, [])
         if link in found and replace(link, path=os.path.realpath(link.path)) in found:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from sqlalchemy import Connection, func, select, true, union
+from sqlalchemy import Connection, Integer, cast, func, select, true, union
 from sqlalchemy.dialects.sqlite import insert
 
 from facesearch.indexer.database import among, read_settings, write_settings
@@ -12,6 +12,16 @@ from facesearch.indexer.records import Array
 from facesearch.indexer.schema import faces, members, rejections, twins
 
 _ROWS_AT_ONCE = 16_384
+_ENOUGH_FACES = 64
+_FRAME_BITS, _FRAMES_A_SECOND = 24, 10
+FRAME = faces.c.photo_id * (1 << _FRAME_BITS) + func.ifnull(
+    cast(faces.c.time * _FRAMES_A_SECOND, Integer), 0
+)
+"""Equal for faces that are seen together: in one photo, or at one moment of a video."""
+
+
+def photos_of(frames: Array) -> Array:
+    return frames >> _FRAME_BITS
 
 
 def group_again(connection: Connection, face_ids: Sequence[int]) -> None:
@@ -60,11 +70,19 @@ def link_copies(connection: Connection, pairs: Sequence[tuple[int, int]]) -> Non
 
 
 def with_fellows(connection: Connection, face_ids: Iterable[int]) -> list[int]:
-    """These faces, all the others of their people, and the copies of any."""
+    """These faces, enough others of their people to know them by, and the copies of any."""
     ids = with_copies(connection, face_ids)
-    theirs = select(members.c.person_id).where(among(members.c.face_id, ids))
-    fellows = connection.scalars(select(members.c.face_id).where(members.c.person_id.in_(theirs)))
-    return with_copies(connection, [*ids, *fellows])
+    theirs = select(members.c.person_id).distinct().where(among(members.c.face_id, ids))
+    return with_copies(connection, [*ids, *known_by(connection, connection.scalars(theirs).all())])
+
+
+def known_by(connection: Connection, person_ids: Iterable[int]) -> list[int]:
+    """Some faces of each of these people: the confirmed first, and then the newest."""
+    query = (
+        "SELECT face_id FROM members WHERE person_id = ? ORDER BY source DESC, face_id DESC LIMIT ?"
+    )
+    ask = connection.exec_driver_sql
+    return [face for person in person_ids for face in ask(query, (person, _ENOUGH_FACES)).scalars()]
 
 
 @dataclass(frozen=True)
@@ -72,12 +90,16 @@ class Grouped:
     """Faces in the order of their ids."""
 
     ids: Array
-    photos: Array
+    frames: Array
     weak: Array
     people: Array  # 0 for none
     originals: Array  # the id of the face that each is a copy of, or its own
     signatures: Array
     rejected: list[tuple[int, int]]  # a face, and a person whom it is not
+
+    @property
+    def photos(self) -> Array:
+        return photos_of(self.frames)
 
 
 def read_grouped(
@@ -92,7 +114,7 @@ def read_grouped(
     query = (
         select(
             faces.c.id,
-            faces.c.photo_id,
+            FRAME,
             faces.c.quality < weak_below,
             person,
             original,
@@ -114,8 +136,8 @@ def read_grouped(
         numbers[part] = np.array(columns).T
         signatures[part] = np.frombuffer(b"".join(packed), "<f2").reshape(-1, width)
     rejected = connection.execute(select(rejections).join(faces).where(which)).all()
-    ids, photos, weak, people, originals = numbers.T
-    return Grouped(ids, photos, weak > 0, people, originals, signatures, list(rejected))
+    ids, frames, weak, people, originals = numbers.T
+    return Grouped(ids, frames, weak > 0, people, originals, signatures, list(rejected))
 
 
 def with_statements(connection: Connection, face_ids: Iterable[int]) -> set[int]:

@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, exists, func, intersect, select, true
+from sqlalchemy import ColumnElement, Connection, case, exists, func, intersect, select, true
 
 from facesearch.indexer.catalogue import BOX, FACES, StoredFaces, unpack
 from facesearch.indexer.database import among, listed
 from facesearch.indexer.files import is_shown
+from facesearch.indexer.groups import FRAME
 from facesearch.indexer.records import Array, Authority, Box
 from facesearch.indexer.roots import inside
 from facesearch.indexer.schema import (
@@ -76,7 +77,7 @@ def surest_signatures(connection: Connection, person: int, count: int) -> Array:
 
 
 def photos_together(connection: Connection, a: int, b: int) -> int:
-    shown = select(faces.c.photo_id).join(members)
+    shown = select(FRAME).select_from(faces).join(members)
     both = intersect(*(shown.where(members.c.person_id == person) for person in (a, b)))
     return connection.execute(select(func.count()).select_from(both.subquery())).scalar_one()
 
@@ -101,8 +102,10 @@ def anything_said_in(connection: Connection, folder: bytes) -> bool:
 
 
 def ranked(connection: Connection, only: int | None = None) -> list[tuple[int, str | None, int]]:
-    """Each person's id, name and photos, the most photographed first. Copies count once."""
-    shots = func.coalesce(twins.c.original_id, faces.c.id).distinct()
+    """Each person's id, name and photos, the most photographed first. Copies count once,
+    and so does a video."""
+    in_video = case((faces.c.time.is_not(None), -faces.c.photo_id))
+    shots = func.coalesce(in_video, twins.c.original_id, faces.c.id).distinct()
     count = func.count(shots).filter(~_IS_REFERENCE)
     query = (
         select(people.c.id, people.c.name, count)
@@ -121,6 +124,7 @@ class Membership(NamedTuple):
     person: int | None
     confirmed: bool
     box: Box
+    time: float | None  # in a video
 
 
 def of_people(connection: Connection, person_ids: Iterable[int]) -> list[Membership]:
@@ -136,9 +140,20 @@ def of_no_one(connection: Connection) -> list[Membership]:
 
 
 def _memberships(connection: Connection, which: ColumnElement[bool]) -> list[Membership]:
-    query = select(faces.c.id, faces.c.photo_id, members.c.person_id, _STATED, *BOX)
+    query = select(faces.c.id, faces.c.photo_id, members.c.person_id, _STATED, *BOX, faces.c.time)
     rows = connection.execute(query.select_from(faces.outerjoin(members)).where(which))
-    return [Membership(*row[:3], bool(row[3]), Box(*row[4:])) for row in rows]
+    return [Membership(*row[:3], bool(row[3]), Box(*row[4:8]), row[8]) for row in rows]
+
+
+def first_times(
+    connection: Connection, photo_ids: Iterable[int], person_ids: Iterable[int]
+) -> dict[int, float]:
+    """For each of these photos that is a video, the earliest stored face of any of these people."""
+    query = (
+        select(faces.c.photo_id, func.min(faces.c.time)).join(members).group_by(faces.c.photo_id)
+    )
+    query = query.where(among(faces.c.photo_id, photo_ids), among(members.c.person_id, person_ids))
+    return {photo: time for photo, time in connection.execute(query) if time is not None}
 
 
 def covers(connection: Connection, person_ids: Iterable[int]) -> dict[int, int]:

@@ -69,17 +69,38 @@ class Face:
     landmarks: Array = field(repr=False)  # (5, 2)
     signature: Array = field(repr=False)  # (d,)
     crop: bytes = field(repr=False)  # JPEG
+    time: float | None = None  # seconds into a video
 
     @property
     def points(self) -> Points:
         return Points(*map(tuple, self.landmarks.tolist()))
 
 
+class Span(NamedTuple):
+    """A stretch of a video, in seconds. Each of its ends moves on to the next key frame."""
+
+    path: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Footage:
+    """What a stretch of a video showed."""
+
+    duration: float  # of the whole video
+    resume_at: float | None  # where the next stretch starts, if there is one
+    people: list[list[Face]]  # the best few faces of each, the best first
+
+
 @dataclass(frozen=True)
 class Photo:
+    """Or a video, whose faces are in its footage."""
+
     width: int
     height: int
     orientation: int  # EXIF's, which took the stored pixels to upright
     fingerprint: bytes  # of the whole picture, for finding copies
     faces: list[Face]
     xmp: bytes = b""  # its own packet, if that may name faces
+    footage: Footage | None = None

@@ -21,7 +21,7 @@ def store(connection: Connection, portraits: Iterable[Photo]) -> list[int]:
     face_in = dict(zip(stored.photos.tolist(), stored.ids.tolist(), strict=True))
     if rows := [{"face_id": face} for face in face_in.values()]:
         connection.execute(insert(reference_faces).on_conflict_do_nothing(), rows)
-    catalogue.count_hidden(connection)
+    catalogue.note_hidden(connection)
     return [face_in[known[digest]] for digest, _ in by_digest]
 
 

@@ -24,6 +24,7 @@ class Root:
     excludes: list[str]
     seen: float
     names_from_folders: bool
+    videos: bool
 
 
 def end_of(folder: bytes) -> bytes:
@@ -53,6 +54,18 @@ def add_root(connection: Connection, folder: bytes, excludes: Sequence[str], res
 
 def take_names_from(connection: Connection, folder: bytes) -> None:
     connection.execute(update(roots).where(roots.c.path == folder).values(names_from_folders=True))
+
+
+def take_videos_from(connection: Connection, folder: bytes, wanted: bool) -> bool:
+    """Returns whether that is a change."""
+    change = update(roots).where(roots.c.path == folder, roots.c.videos != wanted)
+    return bool(connection.execute(change.values(videos=wanted)).rowcount)
+
+
+def owner_of(path: bytes, every_root: Sequence[Root]) -> Root | None:
+    """The innermost root that the user gave."""
+    above = (root for root in every_root if root.given and path.startswith(root.path))
+    return max(above, key=lambda root: len(root.path), default=None)
 
 
 def mark_seen(connection: Connection, folders: Sequence[bytes]) -> None:

@@ -14,9 +14,10 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    text,
 )
 
-REVISION = "0005"
+REVISION = "0006"
 
 
 class FileState(IntEnum):
@@ -51,9 +52,10 @@ roots = Table(
     Column("excludes", JSON, nullable=False),
     Column("seen", Float, nullable=False),
     Column("names_from_folders", Boolean, nullable=False, server_default="0"),
+    Column("videos", Boolean, nullable=False, server_default="1"),
 )
 
-# One row for each distinct content.
+# One row for each distinct content. A video is a photo with a duration.
 photos = Table(
     "photos",
     metadata,
@@ -68,10 +70,13 @@ photos = Table(
     Column("taken", Text, index=True),  # ISO 8601 in local time, as exact as is known
     Column("dated_by", Integer, nullable=False, server_default="0"),  # a DateSource
     Column("dating", Integer, nullable=False, server_default="2", index=True),
+    Column("duration", Float),  # of a video, in seconds
+    Column("resume_at", Float),  # in a video whose analysis has not reached its end
+    Index("videos", "resume_at", sqlite_where=text("duration IS NOT NULL")),
     sqlite_autoincrement=True,
 )
 
-# A file with neither a photo nor a problem is something else, such as a video.
+# A file with neither a photo nor a problem is something else, such as a document.
 files = Table(
     "files",
     metadata,
@@ -85,6 +90,7 @@ files = Table(
     Column("problem", Text),
     Column("found", Float, nullable=False),
     Index("files_by_photo", "photo_id", "state"),
+    Index("files_by_state", "state", "path", sqlite_where=text("state > 0")),
     sqlite_with_rowid=False,
 )
 
@@ -100,6 +106,7 @@ faces = Table(
     Column("quality", Float, nullable=False),
     Column("landmarks", LargeBinary, nullable=False),  # (5, 2) little-endian float32
     Column("signature", LargeBinary, nullable=False),  # little-endian float16
+    Column("time", Float),  # seconds into a video
     Index("faces_by_photo", "photo_id"),
     sqlite_autoincrement=True,
 )

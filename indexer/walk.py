@@ -6,8 +6,9 @@ import re
 import stat
 import sys
 import unicodedata
-from collections.abc import Collection, Iterator, Sequence
-from typing import TypeAlias
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple, TypeAlias
 
 from facesearch.indexer.folders import mount_points, real_path
 from facesearch.indexer.libraries import holds_previews
@@ -56,6 +57,32 @@ def is_offline(folder: bytes) -> bool:
         return True
 
 
+class _Named(NamedTuple):
+    """Stands for a folder's entry whose name is known, so that the folder need not be listed."""
+
+    name: bytes
+    path: bytes
+
+    def stat(self) -> os.stat_result:
+        return os.stat(self.path)
+
+    def is_symlink(self) -> bool:
+        return os.path.islink(self.path)
+
+
+_Listed: TypeAlias = "os.DirEntry[bytes] | _Named"
+
+
+def _entries(folder: bytes, only: bytes) -> list[_Listed]:
+    if not only:
+        with os.scandir(folder) as listing:
+            return list(listing)
+    with suppress(FileNotFoundError):
+        os.lstat(folder + only)
+        return [_Named(only, folder + only)]
+    return []
+
+
 class Walk:
     """The regular files of one root. What cannot be examined is listed with a size of −1."""
 
@@ -70,23 +97,35 @@ class Walk:
         self._mounts = mount_points()
 
     def __iter__(self) -> Iterator[Entry]:
-        levels = [self._list(self._root)]
+        return self._descend(self._list)
+
+    def toward(self, path: bytes, drives: Collection[bytes]) -> Iterator[Entry]:
+        """The file or the folder's files at this path, on these drives. Nothing above is listed."""
+        self._covered = [self._root, *self._elsewhere]
+
+        def listed(folder: bytes) -> Iterator[Entry | bytes]:
+            if folder in self.drives and folder not in drives:
+                return iter(())
+            return self._list(folder, path[len(folder) :].partition(SEPARATOR)[0])
+
+        return (entry for entry in self._descend(listed) if entry[0].startswith(path))
+
+    def _descend(self, listed: Callable[[bytes], Iterator[Entry | bytes]]) -> Iterator[Entry]:
+        levels = [listed(self._root)]
         while levels:
             for entry in levels[-1]:
                 if isinstance(entry, bytes):
-                    levels.append(self._list(entry))
+                    levels.append(listed(entry))
                     break
                 yield entry
             else:
                 levels.pop()
 
-    def _list(self, folder: bytes) -> Iterator[Entry | bytes]:
+    def _list(self, folder: bytes, only: bytes = b"") -> Iterator[Entry | bytes]:
         found: dict[bytes, Entry | bytes] = {}
-        folders: dict[bytes, os.DirEntry[bytes]] = {}
+        folders: dict[bytes, _Listed] = {}
         try:
-            device = os.stat(folder).st_dev
-            with os.scandir(folder) as listing:
-                entries = list(listing)
+            device, entries = os.stat(folder).st_dev, _entries(folder, only)
         except OSError:
             self.unlisted.append(folder)
             return iter([(folder, *_UNREADABLE)])
@@ -112,7 +151,7 @@ class Walk:
                     self.drives.append(path)
         return map(found.__getitem__, sorted(found))
 
-    def _enters(self, entry: os.DirEntry[bytes], parent: bytes) -> bool:
+    def _enters(self, entry: _Listed, parent: bytes) -> bool:
         if entry.path + SEPARATOR in self._elsewhere or holds_previews(entry.path):
             return False
         if not entry.is_symlink():

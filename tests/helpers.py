@@ -133,12 +133,12 @@ def spawn(*arguments, **options):
 
 
 @contextmanager
-def serving(db, *folders):
+def serving(db, *folders, watch=False):
     """Index these folders, run `facesearch serve`, and give the address that it prints."""
     if folders:
         with Gallery(db) as gallery:
             gallery.index(*folders)
-    with server(db) as address:
+    with server(db, watch) as address:
         yield address
 
 

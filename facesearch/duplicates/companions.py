@@ -113,6 +113,8 @@ class Keeper:
 
     @cached_property
     def _facts(self) -> Facts:
+        if formats.is_video(self._photo):
+            return Facts()
         data = self._photo.read_bytes()
         return read_facts(data, formats.sniff(data[: formats.HEAD]) or "")
 

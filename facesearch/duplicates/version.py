@@ -5,7 +5,8 @@ from functools import cached_property
 
 from facesearch.arrays import Floats, Pixels
 from facesearch.duplicates.facts import Facts, read_facts
-from facesearch.media.decode import Picture, read_photo
+from facesearch.media.decode import read_photo
+from facesearch.media.picture import Picture
 
 COARSE = 512
 """The long side at which two photos are first compared."""

@@ -17,7 +17,7 @@ _FACES_AT_ONCE = 4096
 
 def write_signatures(connection: Connection, model: Model, file: Path) -> int:
     """NumPy arrays with a row for each face at each path. Returns how many rows."""
-    table = list(rows(connection, unknown=True))
+    table = list(rows(connection, unknown=True, every_face=True))
     column = {name: [row[n] for row in table] for n, name in enumerate(COLUMNS)}
     ids = np.array(column["face_id"], np.int64)
     signatures = np.empty((len(ids), model.width), np.float32)
@@ -38,6 +38,7 @@ def write_signatures(connection: Connection, model: Model, file: Path) -> int:
             person_ids=np.array([person or 0 for person in column["person_id"]], np.int64),
             face_ids=ids,
             confirmed=np.array(column["confirmed"], bool),
+            times=np.array(column["time"], float),
             model=model.id,
         )
     return len(ids)
@@ -47,7 +48,7 @@ def write_crops(connection: Connection, folder: Path) -> int:
     """`NAME/FACE.jpg`, or `#ID/FACE.jpg` for an unnamed group, or `FACE.jpg`. Returns how many."""
     places = {
         face: folder / portable(name or (f"#{person}" if person else "")) / f"{face}.jpg"
-        for name, person, face, *_ in rows(connection, unknown=True)
+        for name, person, face, *_ in rows(connection, unknown=True, every_face=True)
     }
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise FaceSearchError(f"{folder} is not an empty folder; choose another")

@@ -25,17 +25,18 @@ from facesearch.results import Appearance, Box, Exported, Skipped
 from facesearch.text import name_key, printable
 from facesearch.writing import PRIVATE, check_unmanaged, new_file, replacing
 
-COLUMNS = ("name", "person_id", "face_id", "path", "x", "y", "width", "height", "confirmed")
+COLUMNS = ("name", "person_id", "face_id", "path", "x", "y", "width", "height", "confirmed", "time")
 _FORMULA_STARTS = tuple("=+-@\t\r＝＋－＠")
 
 
 def rows(
-    connection: Connection, unknown: bool = False, check: bool = True
+    connection: Connection, unknown: bool = False, check: bool = True, every_face: bool = False
 ) -> Iterator[tuple[Any, ...]]:
     """The COLUMNS of each named face at each of its paths, and perhaps of the `unknown` ones."""
     listed = [person for person in ranked(connection) if person.name or unknown]
     owned: list[tuple[str | None, int | None, list[Appearance]]] = [
-        (person.name, person.id, person.faces) for person in with_faces(connection, listed, check)
+        (person.name, person.id, person.faces)
+        for person in with_faces(connection, listed, check, every_face=every_face)
     ]
     if unknown:
         owned.append(
@@ -43,7 +44,7 @@ def rows(
         )
     for name, person, faces in owned:
         for face in faces:
-            yield name, person, face.id, str(face.path), *face.box, face.confirmed
+            yield name, person, face.id, str(face.path), *face.box, face.confirmed, face.time
 
 
 def write_table(connection: Connection, out: TextIO | PathLike, format: str, unknown: bool) -> None:
@@ -79,7 +80,7 @@ def _as_text(cell: str) -> str:
 
 def write_sidecars(connection: Connection, gallery_id: str) -> Exported:
     named: defaultdict[str, dict[Box, Name]] = defaultdict(dict)
-    for name, _, _, path, *box, confirmed in rows(connection, check=False):
+    for name, _, _, path, *box, confirmed, _ in rows(connection, check=False):
         named[path][Box(*box)] = Name(name, confirmed)
     written, skipped, libraries = 0, [], Libraries()
     for path, photo_id in files.photo_files(connection):

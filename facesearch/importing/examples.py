@@ -65,7 +65,7 @@ def from_gallery(signatures: Signatures) -> Examples:
                 stored = catalogue.read_crops(connection, faces[:_MOST_FACES])
                 crops.append([*map(decode_crop, stored.values())])
                 named.append(name is not None)
-                photos.append({*read.photos[theirs].tolist()})
+                photos.append({*read.frames[theirs].tolist()})
     _check_enough(len(crops), "the gallery has")
     together = np.array([[not a.isdisjoint(b) for b in photos] for a in photos])
     return _examples(crops, (together | np.outer(named, named)) & ~np.eye(len(crops), dtype=bool))

@@ -5,17 +5,18 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from facesearch.errors import PhotoError
-from facesearch.indexer import catalogue, files
+from facesearch.indexer import catalogue, files, roots
 from facesearch.indexer.database import Database
-from facesearch.indexer.records import ANALYSIS
+from facesearch.indexer.records import ANALYSIS, Span
 from facesearch.indexer.walk import stamp_of
+from facesearch.indexing.arrivals import is_being_written, is_recent
 from facesearch.indexing.hashing import Hashed, hash_file
 from facesearch.indexing.store import Content, ReadFile, Store
-from facesearch.indexing.workers.pool import Outcome, Pool
+from facesearch.indexing.videos import FIRST_SECONDS
+from facesearch.indexing.workers.pool import Job, Outcome, Pool
 from facesearch.media import formats
 from facesearch.progress import Progress
 
@@ -33,44 +34,52 @@ class _Batch:
 def analyse(
     database: Database,
     folders: Sequence[bytes],
-    start_pool: Callable[[Sequence[bytes]], Pool],
+    workers: Callable[[], Pool],
     store: Store,
     progress: Progress,
+    patient: bool,
 ) -> None:
     """Read the pending files of these folders, but for sidecars.
 
-    It commits about once a second, so a run that is stopped loses no more than that.
+    It commits about once a second, so a run that is stopped loses no more than that. If
+    `patient`, a file that may still be being written stays pending.
     """
     with database.read() as connection:
         counts = {folder: files.count_pending(connection, folder) for folder in folders}
+        every_root = roots.list_roots(connection)
     folders, total = [folder for folder in folders if counts[folder]], sum(counts.values())
     if not total:
         return
     pending = (
-        one
+        replace(one, videos=bool((root := roots.owner_of(one.path, every_root)) and root.videos))
         for folder in folders
         for one in files.each_pending(database, folder)
         if formats.suffix(one.path) != formats.SIDECAR
+        and not (patient and is_being_written(one.path))
     )
     in_flight: dict[bytes, Content] = {}
 
     def commit(finished: list[ReadFile]) -> None:
-        store.commit(finished)
+        store.commit([file for file in finished if not (patient and _may_be_unfinished(file))])
         for content in filter(None, (file.content for file in finished)):
             if in_flight.get(content.digest) is content:
                 del in_flight[content.digest]
 
     finished: list[ReadFile] = []
     done, committed = 0, time.monotonic()
-    with closing(start_pool(folders)) as workers:
-        for batch in _analysed(database, pending, total, workers, in_flight):
-            finished += batch
-            done += len(batch)
-            if time.monotonic() - committed > _COMMIT_SECONDS or len(finished) > _MOST_UNCOMMITTED:
-                commit(finished)
-                finished, committed = [], time.monotonic()
-            progress("Indexing", done, total)
+    for batch in _analysed(database, pending, total, workers(), in_flight):
+        finished += batch
+        done += len(batch)
+        if time.monotonic() - committed > _COMMIT_SECONDS or len(finished) > _MOST_UNCOMMITTED:
+            commit(finished)
+            finished, committed = [], time.monotonic()
+        progress("Indexing", done, total)
     commit(finished)
+
+
+def _may_be_unfinished(file: ReadFile) -> bool:
+    failed = file.problem or (file.content and isinstance(file.content.outcome, PhotoError))
+    return bool(failed) and is_recent(file.pending.path)
 
 
 def _analysed(
@@ -93,8 +102,10 @@ def _analysed(
 def _batches(hashed: Iterable[Hashed | None], most: int, heaviest: int) -> Iterator[list[ReadFile]]:
     batch: list[ReadFile] = []
     weight = 0
-    for pending, stamp, digest, problem in filter(None, hashed):
-        batch.append(ReadFile(pending, stamp, Content(digest) if digest else None, problem))
+    for pending, stamp, digest, problem, is_video in filter(None, hashed):
+        batch.append(
+            ReadFile(pending, stamp, Content(digest, is_video) if digest else None, problem)
+        )
         weight += stamp[0] if stamp and digest else 0
         if len(batch) >= most or weight >= heaviest:
             yield batch
@@ -122,8 +133,13 @@ def _submit(
             in_flight[file.content.digest] = file.content
             batch.analysed.append(file)
     if batch.analysed:
-        batch.outcomes = workers.submit([os.fsdecode(f.pending.path) for f in batch.analysed])
+        batch.outcomes = workers.submit([*map(_job, batch.analysed)])
     return batch
+
+
+def _job(file: ReadFile) -> Job:
+    path = os.fsdecode(file.pending.path)
+    return Span(path, 0, FIRST_SECONDS) if file.content and file.content.is_video else path
 
 
 def _collect(batch: _Batch) -> list[ReadFile]:

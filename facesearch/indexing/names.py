@@ -11,6 +11,7 @@ from facesearch.errors import PhotoError
 from facesearch.indexer import catalogue, files, naming
 from facesearch.indexer.database import Database
 from facesearch.indexer.edit import Edit, edit
+from facesearch.indexing.arrivals import is_being_written
 from facesearch.indexing.dates import note_companions
 from facesearch.media import formats
 from facesearch.media.xmp.sidecars import read_sidecar
@@ -23,9 +24,11 @@ from facesearch.vision.recogniser import Recogniser
 _SIDECARS_AT_ONCE, _FOLDERS_AT_ONCE = 256, 100  # in a transaction
 
 
-def read_sidecars(database: Database, folders: Sequence[bytes]) -> None:
+def read_sidecars(database: Database, folders: Sequence[bytes], patient: bool) -> None:
+    """If `patient`, one that may still be being written stays pending."""
     pending = (one.path for folder in folders for one in files.each_pending(database, folder))
     sidecars = (path for path in pending if formats.suffix(path) == formats.SIDECAR)
+    sidecars = (path for path in sidecars if not (patient and is_being_written(path)))
     while batch := list(islice(sidecars, _SIDECARS_AT_ONCE)):
         with database.write() as connection, edit(connection) as changes:
             files.record(connection, [_read_sidecar(changes, path) for path in batch])
@@ -76,10 +79,12 @@ def place_regions(database: Database, recogniser: Recogniser) -> None:
                 tags.give_name(changes, tag._replace(face_id=face_id))
 
 
-def read_folders(database: Database, model: Model, root: bytes, progress: Progress) -> None:
-    """Read the names of a root's subfolders whose photos have changed."""
+def read_folders(
+    database: Database, model: Model, root: bytes, near: Sequence[bytes] | None, progress: Progress
+) -> None:
+    """Read the names of a root's subfolders whose photos have changed, or of those `near` paths."""
     with database.read() as connection:
-        changed = enrol.changed_folders(connection, root)
+        changed = enrol.changed_folders(connection, root, near)
     for start in range(0, len(changed), _FOLDERS_AT_ONCE):
         with database.write() as connection, edit(connection) as changes:
             for folder in changed[start : start + _FOLDERS_AT_ONCE]:

@@ -10,6 +10,7 @@ from facesearch.indexer.edit import edit
 from facesearch.indexer.records import Photo
 from facesearch.indexer.walk import Stamp
 from facesearch.indexing.dates import note_companions, read_dates
+from facesearch.indexing.videos import store_footage
 from facesearch.indexing.workers.pool import Outcome
 from facesearch.media.xmp.regions import embedded_document
 from facesearch.media.xmp.sidecars import sidecars_of
@@ -24,6 +25,7 @@ class Content:
     """One digest, shared by the files in flight that hold it."""
 
     digest: bytes
+    is_video: bool = False
     photo_id: int | None = None
     outcome: Outcome | None = None
 
@@ -56,6 +58,9 @@ class Store:
             new = {digest: photo for digest, photo in analysed.items() if digest not in outdated}
             added = catalogue.add_photos(connection, new)
             ids = outdated | added
+            for digest, photo in analysed.items():
+                if photo.footage:
+                    store_footage(connection, self._model, ids[digest], photo.footage)
             for content in contents:
                 content.photo_id = ids.get(content.digest, content.photo_id)
 

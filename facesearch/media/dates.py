@@ -15,6 +15,7 @@ from xml.dom.minidom import Document
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
+from facesearch.errors import PhotoError
 from facesearch.media import formats, takeout
 from facesearch.media.decode import embedded_xmp, open_image
 from facesearch.media.xmp import tree
@@ -61,7 +62,9 @@ def from_takeout(file: Path) -> str | None:
 
 def from_content(file: BinaryIO) -> str | None:
     """From EXIF or XMP. When it was digitised counts only if neither says when it was taken."""
-    kind = formats.sniff(file.read(formats.HEAD)) or ""
+    if formats.sniff_video(head := file.read(formats.HEAD)):
+        return _from_video(file)
+    kind = formats.sniff(head) or ""
     tags, packet = dict[int, object](), b""
     with suppress(Exception):  # decoders raise every kind of error on damaged metadata
         file.seek(0)
@@ -74,6 +77,14 @@ def from_content(file: BinaryIO) -> str | None:
             created = _from_xmp(document, ["xmp:CreateDate"])
             return _from_xmp(document, _XMP_TAKEN) or digitised or created
     return digitised
+
+
+def _from_video(file: BinaryIO) -> str | None:
+    from facesearch.media.video import open_video
+
+    with suppress(PhotoError), open_video(file) as video:
+        return _parsed(video.taken())
+    return None
 
 
 def _metadata(file: BinaryIO, kind: str) -> tuple[dict[int, object], bytes]:

@@ -5,10 +5,8 @@ import io
 import math
 import os
 import re
-import stat
 import warnings
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
@@ -21,16 +19,14 @@ from facesearch.checks import check_path
 from facesearch.errors import PhotoError
 from facesearch.media import formats
 from facesearch.media.orientation import STEPS, to_upright
+from facesearch.media.picture import MOST_PIXELS, Frame, Picture, Zoom, check_size, opened
 from facesearch.media.plain_jpeg import LARGEST_FILE, WHOLE, Part, decode_plain, is_plain
 
-Source: TypeAlias = str | os.PathLike[str] | bytes | Pixels
-"""A path, the bytes of a photo file, or uint8 pixels: RGB, RGBA or grey."""
+Source: TypeAlias = str | os.PathLike[str] | bytes | Pixels | Frame
+"""A path, the bytes of a photo file, uint8 pixels (RGB, RGBA or grey), or a video's frame."""
 Given: TypeAlias = Source | Image.Image | BinaryIO
 """What the library takes as a photo: a source, a Pillow image or an open file."""
-Zoom: TypeAlias = Callable[[int, int], float]
-"""Given a photo's full width and height, the least fraction of them that is wanted."""
 
-MOST_PIXELS = 400_000_000
 _MOST_KEPT = 64_000_000
 _SCANNED_FOR_XMP = 2 << 20
 _XMP_PACKET = re.compile(rb"<x:xmpmeta[ >].*?</x:xmpmeta>", re.DOTALL)
@@ -46,29 +42,11 @@ warnings.filterwarnings("ignore", module=r"PIL\.")
 _LIBRAW_FLIP_TO_EXIF = (1, 2, 4, 3, 5, 8, 6, 7)
 
 
-@dataclass(frozen=True)
-class Picture:
-    """An upright photo. `width` and `height` are its full size; `pixels` may be smaller."""
-
-    pixels: Pixels
-    width: int
-    height: int
-    format: str = ""
-    reduced: bool = False  # decoding again with a larger zoom gives more detail
-    truncated: bool = False
-    orientation: int = 1  # EXIF's, which took the stored pixels to upright
-    xmp: bytes = b""
-
-    @property
-    def zoom(self) -> tuple[float, float]:
-        return self.pixels.shape[1] / self.width, self.pixels.shape[0] / self.height
-
-
 def as_source(photo: Given) -> Source:
     """In a form that can be read twice. Raises PhotoError."""
     try:
         if isinstance(photo, Image.Image):
-            _check_size(*photo.size)
+            check_size(*photo.size)
             return to_upright(np.asarray(_to_rgb(photo)), _orientation(photo))
         if isinstance(photo, str | os.PathLike):
             check_path(photo)
@@ -95,20 +73,18 @@ def describe(source: Given) -> str:
 def read_photo(
     source: Source, zoom: Zoom = lambda width, height: 1.0, part: Part = WHOLE
 ) -> Picture:
-    """Decode a photo, or raise PhotoError with the cause. Outside `part` it may be black."""
+    """Decode a photo or a video's first frame, or raise PhotoError. Only `part` need be there."""
     try:
         if isinstance(source, np.ndarray):
             return _from_array(source)
         if isinstance(source, bytes):
             return _decode(io.BytesIO(source), zoom, part)
-        if not stat.S_ISREG(os.stat(source).st_mode):
-            raise PhotoError("a folder, not a photo" if os.path.isdir(source) else "not a file")
-        with open(source, "rb") as file:
+        if isinstance(source, Frame):
+            return source.picture(zoom)
+        with opened(source) as file:
             return _decode(file, zoom, part)
     except PhotoError as error:
         raise PhotoError(error.reason, describe(source), error.transient) from error
-    except OSError as error:
-        raise PhotoError(error.strerror or str(error), describe(source), transient=True) from error
 
 
 def try_to_read(source: Source, zoom: Zoom, part: Part = WHOLE) -> Picture | PhotoError:
@@ -129,19 +105,17 @@ def _from_array(pixels: Pixels) -> Picture:
     if pixels.dtype != np.uint8 or pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,), (4,)):
         raise PhotoError(f"need uint8 RGB, RGBA or grey pixels, not {pixels.dtype} {pixels.shape}")
     height, width = pixels.shape[:2]
-    _check_size(width, height)
+    check_size(width, height)
     return Picture(np.asarray(_to_rgb(Image.fromarray(pixels))), width, height)
-
-
-def _check_size(width: int, height: int) -> None:
-    if width * height > MOST_PIXELS:
-        raise PhotoError(f"{width}×{height} is over the limit of {MOST_PIXELS // 10**6} megapixels")
-    if not width * height:
-        raise PhotoError("it has no pixels")
 
 
 def _decode(file: BinaryIO, zoom: Zoom, part: Part) -> Picture:
     head = file.read(formats.HEAD)
+    if formats.sniff_video(head):
+        from facesearch.media.video import open_video
+
+        with open_video(file) as video:
+            return video.frame_at(0).picture(zoom)
     if (kind := formats.sniff(head)) is None:
         raise PhotoError(formats.why_not_a_photo(head))
     try:
@@ -231,7 +205,7 @@ def _scaled(width: int, height: int, zoom: float) -> tuple[int, int]:
 def _open_jxl(data: bytes) -> Image.Image:
     from pillow_jxl import Decoder
 
-    _check_size(*formats.jxl_size(data))  # The decoder cannot give the size without the pixels.
+    check_size(*formats.jxl_size(data))  # The decoder cannot give the size without the pixels.
     was_jpeg, header, decoded, *_ = Decoder()(data)
     if was_jpeg:
         return Image.open(io.BytesIO(decoded), formats=["JPEG"])
@@ -255,7 +229,7 @@ def _decode_raw(file: BinaryIO, zoom: Zoom, kind: str) -> Picture | None:
         raise
     with raw:
         width, height, flip = raw.sizes.width, raw.sizes.height, raw.sizes.flip
-        _check_size(width, height)
+        check_size(width, height)
         wanted = zoom(width, height)
         image: Image.Image | None = None
         try:
@@ -293,7 +267,7 @@ def _may_be_raw(file: BinaryIO) -> bool:
 
 def _finish(image: Image.Image, kind: str, zoom: Zoom, orientation: int | None = None) -> Picture:
     width, height = image.size
-    _check_size(width, height)
+    check_size(width, height)
     most = min(1.0, math.sqrt(_MOST_KEPT / (width * height)))
     wanted = min(zoom(width, height), most)
     turned_on_load = (

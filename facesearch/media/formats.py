@@ -1,9 +1,13 @@
-"""Tell a photo's format from its first bytes, whatever the file is called."""
+"""Tell a photo's or a video's format from its first bytes, whatever the file is called."""
 
 import os
 import re
+from contextlib import suppress
 
-HEAD = 64
+from facesearch.errors import PhotoError
+from facesearch.media.picture import opened
+
+HEAD = 400
 SIDECAR = ".xmp"
 
 _RAW = (
@@ -13,6 +17,8 @@ _RAW = (
 _OTHERS = "avif bmp gif heic heif hif jfif jp2 jpe jpeg jpg jxl mpo pgm png ppm tif tiff webp"
 RAW_SUFFIXES = frozenset(f".{suffix}" for suffix in _RAW.split())
 PHOTO_SUFFIXES = RAW_SUFFIXES | {f".{suffix}" for suffix in _OTHERS.split()}
+_VIDEOS = "3g2 3gp asf avi dv flv m2t m2ts m4v mkv mod mov mp4 mpeg mpg mts qt tod vob webm wmv"
+VIDEO_SUFFIXES = frozenset(f".{suffix}" for suffix in _VIDEOS.split())
 
 # Names are Pillow's, where Pillow decodes the format. Most camera RAW begins like a TIFF.
 _SIGNATURES = {
@@ -29,16 +35,40 @@ _SIGNATURES = {
     "PPM": rb"P[56]\s+[#\d]",
     "RAW": rb"....ftypcrx |FUJIFILMCCD|II[R][OS]|MMOR|IIU\0|\0MRM|FOVb|II....HEAPCCDR",
 }
-_SNIFFER = re.compile(
-    b"|".join(b"(?P<%s>%s)" % (name.encode(), start) for name, start in _SIGNATURES.items()),
-    re.DOTALL,
+# Names are those of FFmpeg's demuxers. None of these formats is a playlist.
+_VIDEO_SIGNATURES = {
+    "mov": rb"....(?:ftyp(?!M4[ABP] )|moov|mdat|wide|pnot)|\0...(?:free|skip)",
+    "matroska": rb"\x1a\x45\xdf\xa3",
+    "avi": rb"RIFF....AVI ",
+    "mpegts": rb"(?=.*[\0\xff])(?:G(?:.{187}G){2}|....G(?:.{191}G){2})",
+    "mpeg": rb"\0\0\x01\xba",
+    "asf": rb"\x30\x26\xb2\x75\x8e\x66\xcf\x11",
+    "flv": rb"FLV\x01",
+    "dv": rb"\x1f\x07\0[\x3f\xbf]",
+}
+_PHOTO_SNIFFER, _VIDEO_SNIFFER = (
+    re.compile(
+        b"|".join(b"(?P<%s>%s)" % (n.encode(), start) for n, start in table.items()), re.DOTALL
+    )
+    for table in (_SIGNATURES, _VIDEO_SIGNATURES)
 )
 
 
 def sniff(head: bytes) -> str | None:
     """The format of a file that begins with these HEAD bytes, or None if it is no photo."""
-    match = _SNIFFER.match(head)
+    match = _PHOTO_SNIFFER.match(head)
     return match.lastgroup if match else None
+
+
+def sniff_video(head: bytes) -> str | None:
+    match = _VIDEO_SNIFFER.match(head)
+    return match.lastgroup if match and not sniff(head) else None
+
+
+def is_video(path: str | os.PathLike[str]) -> bool:
+    with suppress(PhotoError), opened(path) as file:
+        return bool(sniff_video(file.read(HEAD)))
+    return False
 
 
 def suffix(path: str | bytes | os.PathLike[str]) -> str:
@@ -46,7 +76,7 @@ def suffix(path: str | bytes | os.PathLike[str]) -> str:
 
 
 def why_not_a_photo(head: bytes) -> str:
-    return "not a photo in a known format" if head else "empty file"
+    return "not a photo or video in a known format" if head else "empty file"
 
 
 def jxl_size(data: bytes) -> tuple[int, int]:

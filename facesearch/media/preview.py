@@ -1,11 +1,13 @@
 """Pictures for people to look at."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import cv2
 
 from facesearch.arrays import Pixels
-from facesearch.media.decode import Picture, Source, read_photo
+from facesearch.media.decode import Source, read_photo
+from facesearch.media.picture import Picture
 from facesearch.media.resize import resize
 
 _MARK = (34, 238, 85)
@@ -14,6 +16,15 @@ _MARK = (34, 238, 85)
 def encode_jpeg(pixels: Pixels, quality: int) -> bytes:
     options = (cv2.IMWRITE_JPEG_QUALITY, quality)
     return cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), options)[1].tobytes()
+
+
+def at_time(path: Path, time: float | None) -> Source:
+    """A photo, or a video's frame."""
+    if time is None:
+        return path
+    from facesearch.media.video import Moment
+
+    return Moment(path, time)
 
 
 def preview(source: Source, side: int, box: Sequence[int] | None = None) -> tuple[bytes, Picture]:

@@ -41,7 +41,7 @@ class _Round:
         self._changes, self._enrolled, connection = changes, enrolled, changes.connection
         owners = people.people_of(connection, offered)
         ids = [face for face in offered if not owners.get(face, (0, None))[1]]
-        ids += people.face_ids_of(connection, enrolled)
+        ids += groups.known_by(connection, enrolled)
         self._read = read = groups.read_grouped(connection, ids, WEAK, model.width)
         # A group is known by its id, and a single face with its copies by minus the original's.
         keys = np.where(read.people > 0, read.people, -read.originals)
@@ -57,7 +57,7 @@ class _Round:
         if len(self._keys) == len(self._enrolled):
             return False
         photos, rejected = defaultdict(set), defaultdict(set)
-        for label, photo in zip(self._labels.tolist(), self._read.photos.tolist(), strict=True):
+        for label, photo in zip(self._labels.tolist(), self._read.frames.tolist(), strict=True):
             photos[label].add(photo)
         for face, person in self._read.rejected:
             rejected[int(self._labels[self._read.ids.searchsorted(face)])].add(person)

@@ -1,7 +1,7 @@
 """Names from folders: each subfolder of a root is a person, whose face recurs in its photos."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -75,12 +75,25 @@ def person_folders(connection: Connection, root: bytes) -> Iterator[PersonFolder
     yield PersonFolder(root, sorted(loose), is_root=True)
 
 
-def changed_folders(connection: Connection, root: bytes) -> list[PersonFolder]:
+def _folders_near(
+    connection: Connection, root: bytes, paths: Sequence[bytes]
+) -> Iterator[PersonFolder]:
+    for name in sorted({path[len(root) :].partition(SEPARATOR)[0] for path in paths}):
+        folder = root + name + SEPARATOR
+        if ids := {photo for _, photo in files.photo_files(connection, folder)}:
+            yield PersonFolder(folder, sorted(ids), is_root=False)
+
+
+def changed_folders(
+    connection: Connection, root: bytes, near: Sequence[bytes] | None
+) -> list[PersonFolder]:
     """Those that are new or have other photos, unless their person was forgotten."""
     earlier = naming.enrolled_folders(connection)
     return [
         folder
-        for folder in person_folders(connection, root)
+        for folder in (
+            _folders_near(connection, root, near) if near else person_folders(connection, root)
+        )
         if (row := earlier.get(folder.path)) is None
         or ((row.person_id or row.problem is not None) and row.contents != folder.contents())
     ]

@@ -21,6 +21,7 @@ from facesearch.media.fingerprint import blanked
 from facesearch.text import name_key
 
 _MIDDLE = 0.3  # A box holds a mark that is within this share of its size from its centre.
+_NO_PICTURE = b""  # of a video, whose copies are only the identical ones
 _UNKNOWN_SIZE = 0.25  # each way from a mark whose face is not stored, in shares of the photo
 
 
@@ -34,6 +35,7 @@ def forget(changes: Edit, person: int) -> int:
         # Once a thumbnail is blanked, it no longer gives the picture's sketch.
         earlier = (mark.picture for mark in forgotten.read_marks(connection, [photo.digest]))
         picture = next(filter(None, earlier), sketch.of_picture(photo.fingerprint))
+        picture = picture if photo.duration is None else _NO_PICTURE
         corners = corners_of(faces.boxes[theirs]) / ((photo.width, photo.height) * 2)
         marks = (
             Mark(photo.digest, *_centre(box), picture, sketch.of_face(crops[face]))
@@ -77,7 +79,7 @@ def without_forgotten(connection: Connection, photos: Mapping[bytes, Photo]) -> 
     known = [mark for mark in marks if mark.picture]
     pictures, kept = sketch.unpacked([mark.picture or b"" for mark in known]), {}
     for digest, photo in photos.items():
-        if digest not in own:
+        if digest not in own and not photo.footage:
             for number, turn in sketch.same_pictures(photo.fingerprint, pictures):
                 if mark_there := _inherited(known[number], turn, digest, photo):
                     own[digest].append(mark_there)
@@ -99,6 +101,8 @@ def _inherited(mark: Mark, turn: int, digest: bytes, photo: Photo) -> Mark | Non
 def _without(photo: Photo, marks: Sequence[Mark]) -> Photo:
     if not marks:
         return photo
+    if photo.footage:  # The forgotten person could be anywhere in it.
+        return replace(photo, footage=replace(photo.footage, resume_at=None, people=[]))
     corners = corners_of(face.box for face in photo.faces)
     gone = np.array([holds_mark(box, photo, marks) for box in corners], bool)
     fingerprint = blanked(photo.fingerprint, corners[gone] / ((photo.width, photo.height) * 2))

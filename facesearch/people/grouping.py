@@ -22,7 +22,7 @@ _ROUNDS = 8
 @dataclass(frozen=True)
 class Faces:
     signatures: Floats  # (n, d)
-    photos: Ints  # (n,)
+    photos: Ints  # (n,) equal for faces in one picture
     weak: Mask  # (n,)
     people: Ints  # (n,) the id of each face's person, or 0
     new: Mask  # (n,) faces that have not been through grouping

@@ -20,22 +20,26 @@ def appearances(
     faces: Sequence[people.Membership],
     check: bool,
     chances: Mapping[int, float] | None = None,
+    every_face: bool = False,
 ) -> dict[int | None, list[Appearance]]:
     """These faces by person, each at every path that holds it.
 
     They are in the order of the paths. With each face's probability, the least sure come first.
+    A video gives one face of each person, the first in that order, unless `every_face`.
     """
     places, known = files.locate(connection, {face.photo for face in faces}, check), chances or {}
     placed = [(place, face) for face in faces for place in places.get(face.photo, ())]
     placed.sort(key=lambda pair: pair[0].path)
     if chances:
         placed.sort(key=lambda pair: (pair[1].confirmed, chances[pair[1].face]))
-    found = defaultdict(list)
-    for place, (face, _, person, confirmed, box) in placed:
-        path, chance = as_path(place.path), known.get(face)
-        found[person].append(
-            Appearance(face, path, box, confirmed, place.offline, chance, place.taken)
-        )
+    found, listed = defaultdict(list), set()
+    for place, (face, _, person, confirmed, box, time) in placed:
+        if (
+            key := (place.path, face if time is None or every_face or not person else -person)
+        ) not in listed:
+            listed.add(key)
+            facts = place.offline, known.get(face), place.taken, time
+            found[person].append(Appearance(face, as_path(place.path), box, confirmed, *facts))
     return found
 
 
@@ -44,16 +48,25 @@ def with_faces(
     listed: Iterable[Person],
     check: bool,
     chances: Mapping[int, float] | None = None,
+    every_face: bool = False,
 ) -> list[Person]:
     by_id = {person.id: person for person in listed}
-    found = appearances(connection, people.of_people(connection, by_id), check, chances)
+    found = appearances(connection, people.of_people(connection, by_id), check, chances, every_face)
     return [Person(p.id, p.name, p.photos, found[p.id]) for p in by_id.values()]
 
 
 def photos(connection: Connection, sieve: Sieve) -> Listing:
     """By date, and then those with none, by path."""
     passing, undated = sieve.photos(connection)
-    every_place = (at for found in files.locate(connection, passing).values() for at in found)
-    places = [at for at in every_place if sieve.admits(at.path)]
-    places.sort(key=lambda at: (at.taken is None, at.taken, at.path))
-    return Listing((Found(as_path(at.path), at.taken, at.offline) for at in places), undated)
+    located = files.locate(connection, passing)
+    places = [
+        (at, photo) for photo, each in located.items() for at in each if sieve.admits(at.path)
+    ]
+    places.sort(key=lambda pair: (pair[0].taken is None, pair[0].taken, pair[0].path))
+    videos = [photo for at, photo in places if at.duration is not None]
+    wanted = map(int, (*sieve.wanted.people, *sieve.wanted.any_of))
+    times = people.first_times(connection, videos, wanted) if videos else {}
+    found = (
+        Found(as_path(at.path), at.taken, at.offline, times.get(photo)) for at, photo in places
+    )
+    return Listing(found, undated)

@@ -70,7 +70,7 @@ def _plan(connection: Connection, signatures: Signatures, waiting: list[int]) ->
         rejected.setdefault(int(ids.searchsorted(face)), set()).add(person)
     new, originals = np.isin(ids, waiting), ids.searchsorted(read.originals)
     before = grouping.Faces(
-        read.signatures, read.photos, read.weak, read.people, new, originals, rejected
+        read.signatures, read.frames, read.weak, read.people, new, originals, rejected
     )
     same_picture = partial(_same_picture, connection)
     after = replace(before, originals=grouping.find_originals(model, before, same_picture))
@@ -80,14 +80,13 @@ def _plan(connection: Connection, signatures: Signatures, waiting: list[int]) ->
     return _Plan(ids, np.where(read.people, 0, labels), copies)
 
 
-def _same_picture(connection: Connection, a: Ints, b: Ints) -> Mask:
-    """For each pair of photos, by their ids."""
-    photos = catalogue.read_photos(connection, {*a.tolist(), *b.tolist()})
-    pairs = (
-        (photos[x].fingerprint, photos[y].fingerprint)
-        for x, y in zip(a.tolist(), b.tolist(), strict=True)
-    )
-    return sketch.are_same(pairs)
+def _same_picture(connection: Connection, first: Ints, second: Ints) -> Mask:
+    """For each pair of frames. A video has no fingerprint to tell by."""
+    a, b = groups.photos_of(first).tolist(), groups.photos_of(second).tolist()
+    photos = catalogue.read_photos(connection, {*a, *b})
+    pairs = [(photos[x], photos[y]) for x, y in zip(a, b, strict=True)]
+    stills = np.array([x.duration is None and y.duration is None for x, y in pairs], bool)
+    return stills & sketch.are_same((x.fingerprint, y.fingerprint) for x, y in pairs)
 
 
 def _apply(changes: Edit, plan: _Plan) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from facesearch.arrays import Floats, Ints
 from facesearch.errors import GalleryError
-from facesearch.indexer import catalogue, files, people
+from facesearch.indexer import catalogue, files, groups, people
 from facesearch.indexer.database import Connection, read_settings
 from facesearch.indexer.filter import EVERYTHING, Filter, Sieve
 from facesearch.indexer.records import Box, Face
@@ -44,6 +44,8 @@ class Search:
     def open(cls, signatures: Signatures, connection: Connection, where: Filter) -> "Search":
         stored = signatures.vectors.refresh(connection)
         shown = stored - read_settings(connection).get("hidden_faces", 0)
+        if shown <= 0:  # or it was, when they were last counted
+            shown = stored - catalogue.count_hidden(connection)
         if shown <= 0:
             raise GalleryError(
                 f"the gallery in {signatures.database.folder} holds no faces; "
@@ -72,9 +74,10 @@ class Search:
             else:
                 ids = vectors.search(probe, count := 4 * count)
 
-    def _faces_in(self, photo_ids: Ints) -> Faces:
-        found = catalogue.faces_in(self.connection, photo_ids)
-        return Faces(found.signatures.reshape(-1, self.signatures.model.width), found.photos)
+    def _faces_in(self, frames: Ints) -> Faces:
+        found = catalogue.faces_in(self.connection, groups.photos_of(frames))
+        signatures = found.signatures.reshape(-1, self.signatures.model.width)
+        return Faces(signatures, found.frames).of_photos(frames)
 
     def _judge(
         self, query: Query, others: list[Floats], ids: Ints, top: int | None, min_probability: float
@@ -90,14 +93,14 @@ class Search:
             passing, undated = self.sieve.sift(self.connection, found.photos)
             passes = np.isin(found.photos, [*passing])
             part = passes, self.passing
-        model, faces = self.signatures.model, Faces(found.signatures, found.photos)
+        model, faces = self.signatures.model, Faces(found.signatures, found.frames)
         scores = model.compare(query.signatures, found.signatures)[0]
         chances = chance(
             shared_log_odds(model, query, faces, self.shown, self._faces_in, others, part)
         )
         order = np.argsort(-scores)
         likely = order[chances[order] >= min_probability]
-        matches, kept = list[Match](), likely[passes[likely]]
+        matches, kept = list[Match](), _once_a_video(found, likely[passes[likely]])
         step = top or len(order)
         for start in range(0, len(kept), step):
             matches += self._matches(found, kept[start : start + step], scores, chances)
@@ -119,8 +122,22 @@ class Search:
             for at in places.get(found.photos[n], []):
                 if not self.sieve or self.sieve.admits(at.path):
                     yield Match(
-                        as_path(at.path), box, *figures, name, at.offline, face_id, at.taken
+                        as_path(at.path),
+                        box,
+                        *figures,
+                        name,
+                        at.offline,
+                        face_id,
+                        at.taken,
+                        found.times[n],
                     )
+
+
+def _once_a_video(found: catalogue.StoredFaces, ranked: Ints) -> Ints:
+    """These positions among the faces, with only the first of each video."""
+    kept = np.array([found.times[n] is None for n in ranked.tolist()], bool)
+    kept[np.unique(found.photos[ranked], return_index=True)[1]] = True
+    return ranked[kept]
 
 
 def recurring(photos: Sequence[Mapping[int, Face]]) -> list[int]:

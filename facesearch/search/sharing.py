@@ -23,7 +23,7 @@ _SURE = np.log(MIN_PROBABILITY / (1 - MIN_PROBABILITY))
 @dataclass(frozen=True)
 class Faces:
     signatures: Floats  # (n, d)
-    photos: Ints  # (n,)
+    photos: Ints  # (n,) equal for faces in one picture
 
     def __getitem__(self, which: Ints | Mask) -> "Faces":
         return Faces(self.signatures[which], self.photos[which])

@@ -26,8 +26,8 @@ _CROP_QUALITY = 88
 
 
 class Analyser:
-    def __init__(self, finder: Finder, embedder: Embedder) -> None:
-        self.finder, self.embedder = finder, embedder
+    def __init__(self, finder: Finder, embedder: Embedder, model: Model) -> None:
+        self.finder, self.embedder, self.model = finder, embedder, model
 
     @classmethod
     def on(cls, engine: Engine, model: Model, device: str = "cpu", threads: int = 1) -> "Analyser":
@@ -36,7 +36,9 @@ class Analyser:
         if model.imported:
             network = ForeignNetwork(model.folder / "extractor.onnx", threads, device)
             features = partial(network.features, feed=model.imported)
-        return cls(Finder(engine, model.detection_threshold), FolderEmbedder(model, features))
+        return cls(
+            Finder(engine, model.detection_threshold), FolderEmbedder(model, features), model
+        )
 
     def load(self) -> None:
         """Run both networks now, so that a fault of the model or the device shows by itself."""

@@ -11,7 +11,8 @@ import numpy as np
 
 from facesearch.arrays import Floats, Ints, Pixels
 from facesearch.errors import PhotoError
-from facesearch.media.decode import Picture, Source, Zoom, try_to_read
+from facesearch.media.decode import Source, try_to_read
+from facesearch.media.picture import Picture, Zoom
 from facesearch.media.plain_jpeg import WHOLE, Part
 from facesearch.media.resize import resize
 from facesearch.model.cells import STRIDES

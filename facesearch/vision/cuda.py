@@ -17,7 +17,8 @@ from torch.nn import functional
 
 from facesearch.arrays import Floats, Ints, Pixels
 from facesearch.errors import ModelError, PhotoError
-from facesearch.media.decode import Picture, Source, Zoom, try_to_read
+from facesearch.media.decode import Source, try_to_read
+from facesearch.media.picture import Picture, Zoom
 from facesearch.media.plain_jpeg import WHOLE, Part
 from facesearch.model.cells import STRIDES
 from facesearch.model.folder import read_manifest

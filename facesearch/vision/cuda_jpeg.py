@@ -9,8 +9,9 @@ from typing import Any
 
 import torch
 
-from facesearch.media.decode import Picture, Source, plain_jpeg
+from facesearch.media.decode import Source, plain_jpeg
 from facesearch.media.orientation import STEPS
+from facesearch.media.picture import Picture
 from facesearch.text import first_line
 
 _NO_MEMORY = re.compile("out of memory|allocat", re.IGNORECASE)

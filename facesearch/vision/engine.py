@@ -8,7 +8,8 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 
 from facesearch.arrays import Floats, Ints, Pixels
 from facesearch.errors import PhotoError
-from facesearch.media.decode import Picture, Source, Zoom
+from facesearch.media.decode import Source
+from facesearch.media.picture import Picture, Zoom
 from facesearch.media.plain_jpeg import WHOLE, Part
 
 Image: TypeAlias = Any

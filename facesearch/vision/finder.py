@@ -9,8 +9,9 @@ import numpy as np
 from facesearch.arrays import Floats, Pixels
 from facesearch.boxes import Detections, most_central, sizes
 from facesearch.errors import PhotoError
-from facesearch.media.decode import Picture, Source, describe
+from facesearch.media.decode import Source, describe
 from facesearch.media.fingerprint import GRID
+from facesearch.media.picture import Picture
 from facesearch.media.plain_jpeg import WHOLE, Part
 from facesearch.model.crop import CROP
 from facesearch.vision import crowd

@@ -97,8 +97,10 @@ class Server:
         self._home = f"http://127.0.0.1:{self._keys.port}/"
         self.address = f"{self._home}?token={self._keys.token}"
 
-    def run(self, open_browser: bool) -> None:
+    def run(self, open_browser: bool, watch: bool) -> None:
         threading.Thread(target=self._warm_up, args=(open_browser,)).start()
+        if watch:
+            threading.Thread(target=self._state.watch).start()
         app = make_app(self._state, self._keys)
         # An access log would hold the token.
         config = uvicorn.Config(
@@ -109,7 +111,7 @@ class Server:
             with suppress(KeyboardInterrupt), threadpool_limits(1, "blas"):
                 uvicorn.Server(config).run([self._socket])
         finally:
-            self._state.stopping = True
+            self._state.stopping.set()
 
     def _warm_up(self, open_browser: bool) -> None:
         if open_browser:

@@ -1,5 +1,6 @@
 """What the server holds between requests: the gallery, one background job, and the last report."""
 
+import logging
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -12,6 +13,8 @@ from facesearch.errors import BusyError, FaceSearchError
 from facesearch.gallery import Gallery
 from facesearch.results import Group, Person
 from facesearch.text import to_json
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -39,7 +42,7 @@ class Session:
         self.groups: list[Group] | None = None
         self.gaps: list[str] = []  # what the last search for copies could not look at
         self.report = 0  # counts changes to `groups`, so that a stale page cannot act on them
-        self.stopping = False
+        self.stopping = threading.Event()
         self.lock = threading.RLock()
         self._people: tuple[object, list[Person]] = (None, [])
         self._people_lock = threading.Lock()
@@ -63,6 +66,15 @@ class Session:
         threading.Thread(target=run).start()
         return started
 
+    def watch(self) -> None:
+        """Keep the gallery up to date until the server stops."""
+        try:
+            for _ in self.gallery.watch(self.stopping):
+                pass
+        except (FaceSearchError, OSError) as error:
+            if not self.stopping.is_set():
+                log.warning("no longer watching the folders: %s", error)
+
     def set_groups(self, groups: list[Group] | None) -> None:
         with self.lock:
             self.groups, self.report = groups, self.report + 1
@@ -77,7 +89,7 @@ class Session:
             return self._people[1]
 
     def _report(self, stage: str, done: int, total: int | None) -> None:
-        if self.stopping:
+        if self.stopping.is_set():
             raise FaceSearchError("the server is stopping")
         with self.lock:
             if self.job.running:

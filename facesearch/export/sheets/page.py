@@ -10,7 +10,7 @@ import jinja2
 from facesearch import text
 from facesearch.errors import FaceSearchError, PhotoError
 from facesearch.media import formats
-from facesearch.media.preview import preview
+from facesearch.media.preview import at_time, preview
 from facesearch.results import Box
 from facesearch.writing import PRIVATE, check_unmanaged, replacing
 
@@ -26,6 +26,7 @@ _templates.filters |= {
     "printable": text.printable,
     "percent": text.percent,
     "count": text.count,
+    "clock": text.clock,
     "size": text.size,
 }
 
@@ -34,10 +35,10 @@ def embed(jpeg: bytes) -> str:
     return "data:image/jpeg;base64," + base64.b64encode(jpeg).decode()
 
 
-def thumbnail(path: Path | None, box: Box | None = None) -> str | None:
+def thumbnail(path: Path | None, box: Box | None = None, time: float | None = None) -> str | None:
     """None if the photo cannot be read now."""
     try:
-        return embed(preview(path, 400, box)[0]) if path else None
+        return embed(preview(at_time(path, time), 400, box)[0]) if path else None
     except PhotoError:
         return None
 

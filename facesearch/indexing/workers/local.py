@@ -5,11 +5,12 @@ import pickle
 import subprocess
 import sys
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from facesearch.errors import FaceSearchError
-from facesearch.indexing.workers.pool import Died, Outcome, Pool
+from facesearch.indexing.workers.pool import Died, Job, Outcome, Pool
 from facesearch.vision.runtime import cores
 
 _MOST_ON_GPU = 4  # each holds a CUDA context of its own
@@ -39,10 +40,10 @@ class _Process:
             start_new_session=True,  # Ctrl-C is the parent's to handle
         )
 
-    def ask(self, paths: list[str]) -> list[Outcome]:
+    def ask(self, jobs: Sequence[Job]) -> list[Outcome]:
         assert self._process.stdin and self._process.stdout
         try:
-            pickle.dump(paths, self._process.stdin)
+            pickle.dump(jobs, self._process.stdin)
             self._process.stdin.flush()
             reply = pickle.load(self._process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError) as error:
@@ -82,9 +83,9 @@ class Workers(Pool):
         for process in self._processes.values():
             process.close()
 
-    def _ask(self, paths: list[str]) -> list[Outcome]:
+    def _ask(self, jobs: Sequence[Job]) -> list[Outcome]:
         try:
-            return self._process().ask(paths)
+            return self._process().ask(jobs)
         except Died:
             self._processes.pop(threading.get_ident()).close()
             raise

@@ -1,13 +1,14 @@
 """What indexing asks of its workers, whether they are local processes or a cluster's."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeAlias, TypeVar
 
 from facesearch.errors import PhotoError
-from facesearch.indexer.records import Photo
+from facesearch.indexer.records import Photo, Span
 
+Job: TypeAlias = str | Span  # a photo's path, or a stretch of a video
 Outcome: TypeAlias = Photo | PhotoError
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
@@ -30,8 +31,8 @@ class Pool(ABC):
         self.count = count
         self._threads = ThreadPoolExecutor(count)
 
-    def submit(self, paths: list[str]) -> Future[list[Outcome]]:
-        return self._threads.submit(self._analyse, paths)
+    def submit(self, jobs: Sequence[Job]) -> Future[list[Outcome]]:
+        return self._threads.submit(self._analyse, jobs)
 
     def spread(self, function: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
         """Like `map`, for work on files that only a cluster gains by sharing out."""
@@ -42,14 +43,14 @@ class Pool(ABC):
         """End all work at once."""
 
     @abstractmethod
-    def _ask(self, paths: list[str]) -> list[Outcome]:
+    def _ask(self, jobs: Sequence[Job]) -> list[Outcome]:
         """Raises Died."""
 
-    def _analyse(self, paths: list[str], again: bool = False) -> list[Outcome]:
+    def _analyse(self, jobs: Sequence[Job], again: bool = False) -> list[Outcome]:
         try:
-            return self._ask(paths)
+            return self._ask(jobs)
         except Died as death:
             if not again:
-                return [self._analyse([path], again=True)[0] for path in paths]
+                return [self._analyse([job], again=True)[0] for job in jobs]
             reason = "was killed" if death.killed else "crashed or hung on it"
             return [PhotoError(f"the decoder {reason}", transient=death.killed)]

@@ -6,6 +6,7 @@ import pickle
 import queue
 import sys
 import threading
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,8 @@ from typing import Any
 import cv2
 
 from facesearch.errors import FaceSearchError, ModelError, PhotoError
-from facesearch.indexer.records import Photo
+from facesearch.indexer.records import Span
+from facesearch.indexing.workers.pool import Job, Outcome
 from facesearch.model.folder import Model
 from facesearch.text import first_line
 from facesearch.vision.analyser import Analyser, load_analyser
@@ -29,14 +31,28 @@ def _analyser(folder: Path, device: str) -> Analyser:
     return analyser
 
 
-def analyse(folder: Path, device: str, paths: list[str]) -> list[Photo | PhotoError]:
-    """Ends the process if a decoder hangs."""
+def analyse(folder: Path, device: str, jobs: Sequence[Job]) -> list[Outcome]:
+    """Ends the process if a decoder hangs, on a batch of photos or on one frame of a video."""
     analyser = _analyser(folder, device)
-    faulthandler.dump_traceback_later(SECONDS_PER_BATCH, file=2, exit=True)
+    _start_timer()
     try:
-        return analyser.photos(paths)
+        photos = iter(analyser.photos([job for job in jobs if isinstance(job, str)]))
+        return [next(photos) if isinstance(job, str) else _footage(analyser, job) for job in jobs]
     finally:
         faulthandler.cancel_dump_traceback_later()
+
+
+def _start_timer() -> None:
+    faulthandler.dump_traceback_later(SECONDS_PER_BATCH, file=2, exit=True)
+
+
+def _footage(analyser: Analyser, span: Span) -> Outcome:
+    from facesearch.vision.footage import analyse_span
+
+    try:
+        return analyse_span(analyser, span, _start_timer)
+    except PhotoError as error:
+        return PhotoError(error.reason, transient=error.transient)
 
 
 def _start(folder: Path, device: str) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from facesearch.errors import FaceSearchError
 from facesearch.indexing.workers.cluster import tasks
 from facesearch.indexing.workers.cluster.connect import connected
-from facesearch.indexing.workers.pool import Answer, Died, Item, Outcome, Pool
+from facesearch.indexing.workers.pool import Answer, Died, Item, Job, Outcome, Pool
 from facesearch.model.folder import DEFAULT_MODEL, Model
 
 _MOST_AT_ONCE = 512  # more cores than one writer can keep up with
@@ -45,8 +45,8 @@ class ClusterPool(Pool):
         for task in waiting:
             yield from self._result(task)
 
-    def _ask(self, paths: list[str]) -> list[Outcome]:
-        return self._result(self._remote_analyse.remote(*self._model, paths), may_die=True)
+    def _ask(self, jobs: Sequence[Job]) -> list[Outcome]:
+        return self._result(self._remote_analyse.remote(*self._model, jobs), may_die=True)
 
     def _check_nodes(self, folders: Sequence[bytes]) -> int:
         """Returns the cluster's cores, once each node has shown that it can do the work."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from facesearch.errors import ModelError
 from facesearch.indexing.workers import program
-from facesearch.indexing.workers.pool import Answer, Item, Outcome
+from facesearch.indexing.workers.pool import Answer, Item, Job, Outcome
 from facesearch.model.folder import Model, model_folder
 
 
@@ -25,8 +25,8 @@ def check(name: str, model_id: str, folders: Sequence[bytes]) -> None:
         os.scandir(os.fsdecode(folder)).close()
 
 
-def analyse(name: str, model_id: str, paths: list[str]) -> list[Outcome]:
-    return program.analyse(_folder(name, model_id), "cpu", paths)
+def analyse(name: str, model_id: str, jobs: Sequence[Job]) -> list[Outcome]:
+    return program.analyse(_folder(name, model_id), "cpu", jobs)
 
 
 def each(function: Callable[[Item], Answer], items: list[Item]) -> list[Answer]:

@@ -1,6 +1,7 @@
 """How fast videos are indexed, and how many of their appearances are found."""
 
 import tempfile
+from itertools import cycle
 from pathlib import Path
 
 import av
@@ -32,14 +33,20 @@ def video(people: Path, scenes: Path, folder: Path, minutes: float = 4, count: i
 
     def film(file: Path, size: tuple[int, int], rate: int, most: float, **settings: object) -> None:
         def backdrop(number: int) -> Pixels:
-            scene = cv2.resize(read_photo(backdrops[number]).pixels, size)
-            return (scene + rng.integers(12, size=scene.shape)).clip(0, 255).astype(np.uint8)
+            return cv2.resize(read_photo(backdrops[number]).pixels, size)
 
+        # A sensor's noise differs from frame to frame, which spreads the bits as in real video.
+        noise = cycle(rng.integers(8, size=(7, *size[::-1], 3), dtype=np.uint8))
         numbers = np.flatnonzero(np.cumsum(lengths) - lengths < most).tolist()
         shots = (
             shot(read_photo(cast[n]).pixels, backdrop(n), lengths[n], rate, rng) for n in numbers
         )
-        write_video(file, (frame for one in shots for frame in one), rate=rate, **settings)  # type: ignore[arg-type]
+        write_video(
+            file,
+            (cv2.add(frame, next(noise)) for one in shots for frame in one),
+            rate=rate,
+            **settings,
+        )  # type: ignore[arg-type]
 
     for name, (codec, size, group, bits, filmed) in _KINDS.items():
         if not (home := folder / name).exists():
@@ -98,9 +105,10 @@ def _time(folder: Path) -> None:
             faces = gallery.status().faces
     with av.open(str(folder / "film.mp4")) as container:
         length = (container.duration or 0) / av.time_base
+        keys = [packet.size for packet in container.demux(video=0) if packet.is_keyframe]
     with av.open(str(folder / ".once.mp4")) as container:
         container.streams.video[0].thread_type = "AUTO"
         once = (container.duration or 0) / av.time_base
         decoding = seconds(lambda: sum(1 for _ in container.decode(video=0)))
     speeds = {"times_real_time": length / time, "decoding_every_frame": once / decoding}
-    show(folder.name, **speeds, faces=faces, peak_MB=memory)
+    show(folder.name, **speeds, key_frame_kB=np.mean(keys) / 1000, faces=faces, peak_MB=memory)

@@ -41,6 +41,20 @@ def side_by_side(*pictures):
     return both
 
 
+def in_hdr(picture, transfer):
+    """An sRGB picture's signal from 0 to 1 in BT.2020, with PQ (16) or HLG (18)."""
+    signal = np.asarray(picture) / 255
+    light = np.where(signal < 0.04045, signal / 12.92, ((signal + 0.055) / 1.055) ** 2.4)
+    to_wide = [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.088, 0.8956]]
+    nits = 203 * light @ np.transpose(to_wide)
+    if transfer == 16:
+        power = (nits / 10_000) ** 0.1593017578125
+        return ((0.8359375 + 18.8515625 * power) / (1 + 18.6875 * power)) ** 78.84375
+    scene = (nits / 1000) ** (1 / 1.2)
+    high = 0.17883277 * np.log((12 * scene - 0.28466892).clip(1e-9)) + 0.55991073
+    return np.where(scene < 1 / 12, np.sqrt(3 * scene), high)
+
+
 def overlap(a, b):
     a, b = (np.array([[x, y, x + w, y + h]], float) for x, y, w, h in (a, b))
     return iou(a, b).item()

@@ -17,7 +17,7 @@ from facesearch.indexing import videos
 from facesearch.media.decode import read_photo
 from facesearch.media.sampling import Sampler
 from facesearch.media.video import Moment, Video, open_video
-from tests.helpers import contents, overlap, tree
+from tests.helpers import contents, in_hdr, overlap, tree
 
 
 def scene(portrait=None, left=40):
@@ -79,7 +79,7 @@ def test_each_person_is_found_once_at_their_time(
 
 @pytest.mark.parametrize("group", [1, 4, 10, 14, 20, 37, 500])
 def test_samples_are_about_a_second_apart_however_the_video_is_cut(tmp_path, monkeypatch, group):
-    frames = (np.full((64, 64, 3), n, np.uint8) for n in range(200))
+    frames = [np.random.default_rng(0).integers(256, size=(64, 64, 3))] * 200
     file = write_video(
         tmp_path / "a.mp4", frames, "mpeg4", gop_size=group, max_b_frames=2 * (group > 14)
     )
@@ -99,27 +99,13 @@ def test_samples_are_about_a_second_apart_however_the_video_is_cut(tmp_path, mon
 def test_turned_stretched_hdr_and_uneven_video_comes_out_right(gallery, folder, hopper):
     upright = scene(hopper)
     (wanted,) = gallery.faces(upright)
-    signal = upright / 255
-    light = np.where(signal < 0.04045, signal / 12.92, ((signal + 0.055) / 1.055) ** 2.4)
-    wide = (
-        light
-        @ np.array([[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.088, 0.8956]]).T
-    )
-    power = (wide * 203 / 10_000) ** 0.1593017578125
-    pq = ((0.8359375 + 18.8515625 * power) / (1 + 18.6875 * power)) ** 78.84375
-    linear = (wide * 0.203) ** (1 / 1.2)
-    hlg = np.where(
-        linear < 1 / 12,
-        np.sqrt(3 * linear),
-        0.17883277 * np.log((12 * linear - 0.28466892).clip(1e-9)) + 0.55991073,
-    )
     deep = {"codec": "libx265", "pix_fmt": "yuv420p10le", "color_primaries": 9}
     for name, frame, settings in (
         ("left", np.rot90(upright, -1), {"rotation": 90}),
         ("right", np.rot90(upright), {"rotation": -90}),
         ("narrow", cv2.resize(upright, (360, 272)), {"sample_aspect_ratio": Fraction(4, 3)}),
-        ("pq", (255 * pq).round(), deep | {"color_trc": 16}),
-        ("hlg", (255 * hlg).round(), deep | {"color_trc": 18}),
+        ("pq", (255 * in_hdr(upright, 16)).round(), deep | {"color_trc": 16}),
+        ("hlg", (255 * in_hdr(upright, 18)).round(), deep | {"color_trc": 18}),
     ):
         file = write_video(folder / f"{name}.mp4", [frame] * 3, **settings)
         assert np.abs(read_photo(file).pixels.astype(int) - upright).mean() < 5, name
@@ -166,8 +152,7 @@ def test_a_video_is_a_photo_to_every_command(run, gallery, folder, film, hopper,
     run.json("people", "forget", "Grace")
     assert not run.matches(asked)
     run.json("remove", folder)
-    run.index(folder)
-    assert not run.matches(asked)
+    assert run.index(folder)["faces"] == 0
 
 
 def test_a_live_photos_clip_counts_only_without_its_photo(run, folder, film, hopper):

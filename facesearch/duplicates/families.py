@@ -1,7 +1,7 @@
 """From guessed pairs to families: a keeper, and the photos confirmed against it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -13,7 +13,9 @@ from facesearch.duplicates.compare import Finding
 from facesearch.union_find import UnionFind
 
 _MOST_RIVALS = 8  # Each is compared with its whole family, so this keeps the work linear.
+_MOST_MISSES = 6
 
+Links: TypeAlias = Mapping[int, Mapping[int, Floats]]
 Compare: TypeAlias = Callable[[int, int, Floats], Finding]
 """Two photos and a guess at the transform from the first to the second."""
 Seniority: TypeAlias = Callable[[int], tuple[object, ...]]
@@ -57,8 +59,9 @@ def families(
         """Of a picture and its mirror image, say, the one that has spread is the original."""
         return photo not in resaved, seniority(photo)
 
-    while links:
-        yield from _settle(_take_tree(links), compare, rank, chosen)
+    untaken = dict(links)
+    while untaken:
+        yield from _settle(_take_tree(untaken), links, compare, rank, chosen)
 
 
 def _take_tree(links: dict[int, dict[int, Floats]]) -> dict[int, Floats]:
@@ -79,7 +82,11 @@ def _take_tree(links: dict[int, dict[int, Floats]]) -> dict[int, Floats]:
 
 
 def _settle(
-    places: dict[int, Floats], compare: Compare, seniority: Seniority, chosen: int | None
+    places: dict[int, Floats],
+    links: Links,
+    compare: Compare,
+    seniority: Seniority,
+    chosen: int | None,
 ) -> Iterator[Family]:
     def versus(a: int, b: int) -> Finding:
         return compare(a, b, places[b] @ np.linalg.inv(places[a]))
@@ -87,8 +94,11 @@ def _settle(
     def shown(photo: int) -> float:
         return -np.log(abs(np.linalg.det(places[photo])))
 
-    left = list(places)
-    while len(left) > 1:
+    ranks = {photo: rank for rank, photo in enumerate(places)}
+    waiting = dict(ranks)
+    while len(waiting) > 1:
+        first = chosen if chosen is not None and chosen in waiting else next(iter(waiting))
+        left = sorted(_circle(first, links, waiting, versus), key=ranks.__getitem__)
         keeper = chosen if chosen is not None and chosen in left else left[0]
         for photo in () if keeper == chosen else left[1:]:
             found = versus(keeper, photo)
@@ -99,9 +109,31 @@ def _settle(
         if keeper != chosen:
             keeper = _most_copied(keeper, left, versus)
         findings = {photo: versus(keeper, photo) for photo in left if photo != keeper}
-        left = [photo for photo, found in findings.items() if not found.kind]
-        if copies := {photo: found for photo, found in findings.items() if found.kind}:
+        copies = {photo: found for photo, found in findings.items() if found.kind}
+        for photo in (keeper, *copies):
+            del waiting[photo]
+        if copies:
             yield from _with_offshoots(Family(keeper, copies), versus)
+
+
+def _circle(
+    centre: int, links: Links, waiting: Container[int], versus: Callable[[int, int], Finding]
+) -> list[int]:
+    """The waiting photos that are linked to one, the nearest first, until several are not its
+    copies. A time-lapse is one long chain, whose far end need not be looked at."""
+    reached, seen, circle, misses = [centre], {centre}, [centre], 0
+    for photo in reached:
+        for other in links[photo]:
+            if other in seen:
+                continue
+            seen.add(other)
+            reached.append(other)
+            if other in waiting:
+                circle.append(other)
+                misses += not versus(centre, other).kind
+                if misses >= _MOST_MISSES:
+                    return circle
+    return circle
 
 
 def _most_copied(keeper: int, photos: Sequence[int], versus: Callable[[int, int], Finding]) -> int:

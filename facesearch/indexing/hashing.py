@@ -50,4 +50,5 @@ def hash_file(pending: files.Pending) -> Hashed | None:
 
 def _named_as_wanted(pending: files.Pending) -> bool:
     suffix = formats.suffix(pending.path)
-    return suffix in formats.PHOTO_SUFFIXES or (pending.videos and suffix in formats.VIDEO_SUFFIXES)
+    is_picture = suffix in formats.PHOTO_SUFFIXES or suffix in formats.UNREAD_SUFFIXES
+    return is_picture or (pending.videos and suffix in formats.VIDEO_SUFFIXES)

@@ -4,12 +4,19 @@ Transfer functions and primaries go by their numbers in ITU-T H.273, which video
 PNG share.
 """
 
-from functools import cache
+import io
+import re
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from facesearch.arrays import Floats, Pixels
+
+if TYPE_CHECKING:
+    from PIL import ImageCms
 
 PQ, HLG = 16, 18
 _TO_SRGB = {
@@ -20,20 +27,66 @@ _TO_SRGB = {
     ),  # BT.2020
     12: ((1.2249, -0.2249, 0), (-0.0421, 1.0421, 0), (-0.0196, -0.0786, 1.0982)),  # Display P3
 }
+_CICP_TAG = re.compile(rb"cicp\0\0\0\0(.)(.)\0", re.DOTALL)
+_UNSEEN = 3  # levels
 _WHITE = 203  # cd/m² of white paper in HDR (ITU-R BT.2408)
 _HLG_PEAK, _HLG_GAMMA = 1000, 1.2
 _KNEE = 0.8  # of white. HDR's highlights are squeezed in above it.
 _STEPS, _BRIGHTEST = 4096, 4.0  # to white, and in whites, for the table back to levels
 
 
-def to_srgb(pixels: Pixels, transfer: int, primaries: int) -> Pixels:
-    """Any transfer function but HDR's two is taken to be sRGB's."""
-    is_hdr = transfer in (PQ, HLG)
-    if not is_hdr and primaries not in _TO_SRGB:
-        return pixels
-    matrix = _STEPS * np.array(_TO_SRGB.get(primaries, np.eye(3)), np.float32)
-    light = cv2.transform(cv2.LUT(pixels, _light(transfer if is_hdr else 0)), matrix)
-    return _levels(is_hdr).take(light.astype(np.int32), mode="clip")
+class Colours(NamedTuple):
+    """What pixels' values mean. Any transfer function but HDR's two is taken to be sRGB's."""
+
+    transfer: int = 0
+    primaries: int = 0
+    profile: bytes = b""  # ICC, which outranks the rest for all but HDR
+
+    @classmethod
+    def of_profile(cls, profile: object) -> "Colours":
+        """A profile for HDR names its transfer function in a tag."""
+        if not isinstance(profile, bytes):
+            return SRGB
+        tag = _CICP_TAG.search(profile)
+        return cls(tag[2][0], tag[1][0], profile) if tag else cls(profile=profile)
+
+    @property
+    def is_hdr(self) -> bool:
+        return self.transfer in (PQ, HLG)
+
+    def to_srgb(self, pixels: Pixels) -> Pixels:
+        """Of any shape that ends in (width, 3)."""
+        if not pixels.size or not (self.profile or self.is_hdr or self.primaries in _TO_SRGB):
+            return pixels
+        rows = pixels.reshape(-1, *pixels.shape[-2:])
+        if self.profile and not self.is_hdr:
+            transform = _transform(self.profile)
+            return (
+                np.asarray(transform.apply(Image.fromarray(rows))).reshape(pixels.shape)
+                if transform
+                else pixels
+            )
+        matrix = _STEPS * np.array(_TO_SRGB.get(self.primaries, np.eye(3)), np.float32)
+        light = cv2.transform(cv2.LUT(rows, _light(self.transfer)), matrix)
+        return _levels(self.is_hdr).take(light.astype(np.int32), mode="clip").reshape(pixels.shape)
+
+
+SRGB = Colours()
+
+
+@lru_cache(maxsize=16)
+def _transform(profile: bytes) -> "ImageCms.ImageCmsTransform | None":
+    """None for a profile that is sRGB's in effect, is not for RGB, or is damaged."""
+    from PIL import ImageCms
+
+    try:
+        own, srgb = ImageCms.ImageCmsProfile(io.BytesIO(profile)), ImageCms.createProfile("sRGB")
+        transform = ImageCms.buildTransform(own, srgb, "RGB", "RGB", flags=ImageCms.Flags.NOCACHE)
+    except (OSError, ImageCms.PyCMSError):
+        return None
+    probe = (40 + 60 * np.indices((4, 4, 4)).reshape(3, 8, 8).T).astype(np.uint8)
+    change = cv2.absdiff(np.asarray(transform.apply(Image.fromarray(probe))), probe)
+    return transform if change.max() > _UNSEEN else None
 
 
 @cache

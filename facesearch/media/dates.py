@@ -106,7 +106,9 @@ def _metadata(file: BinaryIO, kind: str) -> tuple[dict[int, object], bytes]:
     else:
         image = open_image(file, kind)
     exif = Image.Image.getexif(image)  # PNG's own method would decode the pixels.
-    packet = embedded_xmp(file) if kind in ("JXL", "GIF", "JPEG2000") else image.info.get("xmp")
+    packet = (
+        embedded_xmp(file) if kind in ("JXL", "GIF", "JPEG2000", "PSD") else image.info.get("xmp")
+    )
     return _tags(exif), packet if isinstance(packet, bytes) else b""
 
 

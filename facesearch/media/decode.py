@@ -6,6 +6,7 @@ import math
 import os
 import re
 import warnings
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
@@ -18,6 +19,8 @@ from facesearch.arrays import Pixels
 from facesearch.checks import check_path
 from facesearch.errors import PhotoError
 from facesearch.media import formats
+from facesearch.media.colour import Colours
+from facesearch.media.heif_boxes import main_item, nclx_of
 from facesearch.media.orientation import STEPS, to_upright
 from facesearch.media.picture import MOST_PIXELS, Frame, Picture, Zoom, check_size, opened
 from facesearch.media.plain_jpeg import LARGEST_FILE, WHOLE, Part, decode_plain, is_plain
@@ -27,6 +30,7 @@ Source: TypeAlias = str | os.PathLike[str] | bytes | Pixels | Frame
 Given: TypeAlias = Source | Image.Image | BinaryIO
 """What the library takes as a photo: a source, a Pillow image or an open file."""
 
+_NO_PIXELS = np.empty(0, np.uint8)
 _MOST_KEPT = 64_000_000
 _SCANNED_FOR_XMP = 2 << 20
 _XMP_PACKET = re.compile(rb"<x:xmpmeta[ >].*?</x:xmpmeta>", re.DOTALL)
@@ -47,7 +51,8 @@ def as_source(photo: Given) -> Source:
     try:
         if isinstance(photo, Image.Image):
             check_size(*photo.size)
-            return to_upright(np.asarray(_to_rgb(photo)), _orientation(photo))
+            pixels = _colours(photo).to_srgb(np.asarray(_to_rgb(photo)))
+            return to_upright(pixels, _orientation(photo))
         if isinstance(photo, str | os.PathLike):
             check_path(photo)
             return Path(os.path.expanduser(os.fsdecode(photo))).absolute()
@@ -119,7 +124,8 @@ def _decode(file: BinaryIO, zoom: Zoom, part: Part) -> Picture:
     if (kind := formats.sniff(head)) is None:
         raise PhotoError(formats.why_not_a_photo(head))
     try:
-        return _decode_jpeg(file, zoom, part) if kind == "JPEG" else _decode_as(kind, file, zoom)
+        picture = _decode_jpeg(file, zoom, part) if kind == "JPEG" else _decode_as(kind, file, zoom)
+        return picture.without_hdr()
     except PhotoError:
         raise
     except Image.DecompressionBombError as error:
@@ -135,13 +141,50 @@ def _decode(file: BinaryIO, zoom: Zoom, part: Part) -> Picture:
 
 
 def _decode_as(kind: str, file: BinaryIO, zoom: Zoom) -> Picture:
+    if kind in ("HEIF", "AVIF"):
+        return _decode_heif(kind, file, zoom)
     picture = _decode_raw(file, zoom, kind) if kind in ("RAW", "TIFF") else None
     file.seek(0)
     if kind == "JXL":
         picture = _finish(_open_jxl(file.read()), kind, zoom)
     picture = picture or _finish(open_image(file, kind), kind, zoom)
-    unread = picture.format in ("RAW", "JXL", "GIF", "JPEG2000")  # Their decoders give no XMP.
+    unread = picture.format in (
+        "RAW",
+        "JXL",
+        "GIF",
+        "JPEG2000",
+        "PSD",
+    )  # Their decoders give no XMP.
     return replace(picture, xmp=embedded_xmp(file)) if unread else picture
+
+
+def _decode_heif(kind: str, file: BinaryIO, zoom: Zoom) -> Picture:
+    file.seek(0)
+    data = file.read()
+    image, nclx = open_image(io.BytesIO(data), kind), None
+    check_size(*image.size)
+    with suppress(ValueError, LookupError):
+        nclx = nclx_of(main_item(data))
+    colours = _colours(image)
+    if nclx and not colours.is_hdr:
+        colours = colours._replace(transfer=nclx.transfer, primaries=nclx.primaries)
+    if kind == "HEIF" and image.mode == "RGB":
+        from facesearch.media.heif import decode_tiles
+
+        stored = image.info.get("original_orientation")
+        header = Picture(_NO_PIXELS, *image.size, kind, xmp=_xmp(image), colours=colours)
+        header = replace(header, orientation=stored if stored in STEPS else 1)
+        if tiles := decode_tiles(data, header):
+            return tiles.picture(zoom)
+    return replace(_finish(image, kind, zoom), colours=colours)
+
+
+def _xmp(image: Image.Image) -> bytes:
+    return packet if isinstance(packet := image.info.get("xmp"), bytes) else b""
+
+
+def _colours(image: Image.Image) -> Colours:
+    return Colours.of_profile(image.info.get("icc_profile"))
 
 
 def open_image(file: BinaryIO, kind: str) -> ImageFile:
@@ -183,8 +226,8 @@ def plain_jpeg(file: BinaryIO) -> tuple[bytes, ImageFile, Picture] | None:
         return None
     orientation = _orientation(header)
     width, height = header.size[:: -1 if orientation > 4 else 1]
-    empty, xmp = np.empty(0, np.uint8), header.info.get("xmp", b"")
-    return data, header, Picture(empty, width, height, "JPEG", orientation=orientation, xmp=xmp)
+    picture = Picture(_NO_PIXELS, width, height, "JPEG", orientation=orientation, xmp=_xmp(header))
+    return data, header, replace(picture, colours=_colours(header))
 
 
 def _decode_plain_jpeg(file: BinaryIO, zoom: Zoom, part: Part) -> Picture | None:
@@ -206,11 +249,13 @@ def _open_jxl(data: bytes) -> Image.Image:
     from pillow_jxl import Decoder
 
     check_size(*formats.jxl_size(data))  # The decoder cannot give the size without the pixels.
-    was_jpeg, header, decoded, *_ = Decoder()(data)
+    was_jpeg, header, decoded, profile, *_ = Decoder()(data)
     if was_jpeg:
         return Image.open(io.BytesIO(decoded), formats=["JPEG"])
     mode = "F" if header.mode == "F;16" else header.mode
-    return Image.frombytes(mode, (header.width, header.height), decoded)
+    image = Image.frombytes(mode, (header.width, header.height), decoded)
+    image.info["icc_profile"] = profile
+    return image
 
 
 def _decode_raw(file: BinaryIO, zoom: Zoom, kind: str) -> Picture | None:
@@ -279,7 +324,7 @@ def _finish(image: Image.Image, kind: str, zoom: Zoom, orientation: int | None =
         width, height = image.size  # some plugins turn the picture as they load it
     if orientation is None:
         orientation = _orientation(image)
-    xmp = image.info.get("xmp")
+    xmp, colours = _xmp(image), _colours(image)
     more = image.width < 0.75 * most * width
     image = _to_rgb(image)
     if (factor := math.ceil(math.sqrt(image.width * image.height / _MOST_KEPT))) > 1:
@@ -288,11 +333,7 @@ def _finish(image: Image.Image, kind: str, zoom: Zoom, orientation: int | None =
         width, height = height, width
     stored = turned_on_load or orientation
     picture = Picture(to_upright(np.asarray(image), orientation), width, height, kind, more)
-    return replace(
-        picture,
-        orientation=stored if stored in STEPS else 1,
-        xmp=xmp if isinstance(xmp, bytes) else b"",
-    )
+    return replace(picture, orientation=stored if stored in STEPS else 1, xmp=xmp, colours=colours)
 
 
 def _orientation(image: Image.Image) -> int:

@@ -14,7 +14,16 @@ _RAW = (
     "3fr arw cr2 cr3 crw dcr dng erf iiq kdc mef mos mrw nef nrw orf pef raf rw2 rwl sr2 srf srw "
     "x3f"
 )
-_OTHERS = "avif bmp gif heic heif hif jfif jp2 jpe jpeg jpg jxl mpo pgm png ppm tif tiff webp"
+_OTHERS = (
+    "avif bmp gif heic heif hif j2c j2k jfif jp2 jpe jpeg jpf jpg jpx jxl mpo pgm png ppm psd tif "
+    "tiff webp"
+)
+_UNREAD = (
+    "afphoto bpg clip cpt dcm dds djvu exr fits flif fpx hdp hdr iff insp jbig2 jls jng jxr kra "
+    "ora pbm pcd pct pcx pfm pict psb psp pspimage qoi ras sgi tga wdp xcf"
+)
+UNREAD_SUFFIXES = frozenset(f".{suffix}" for suffix in _UNREAD.split())
+"""Of picture formats that have no decoder here."""
 RAW_SUFFIXES = frozenset(f".{suffix}" for suffix in _RAW.split())
 PHOTO_SUFFIXES = RAW_SUFFIXES | {f".{suffix}" for suffix in _OTHERS.split()}
 _VIDEOS = "3g2 3gp asf avi dv flv m2t m2ts m4v mkv mod mov mp4 mpeg mpg mts qt tod vob webm wmv"
@@ -31,7 +40,8 @@ _SIGNATURES = {
     "AVIF": rb"....ftyp(?:....){0,6}?avi[fs]",
     "HEIF": rb"....ftyp(?:hei[cxms]|hev[cxms]|mif1|msf1)",
     "JXL": rb"\xff\x0a|\0\0\0\x0cJXL \r\n",
-    "JPEG2000": rb"\0\0\0\x0cjP  \r\n",
+    "JPEG2000": rb"\0\0\0\x0cjP  \r\n|\xff\x4f\xff\x51",
+    "PSD": rb"8BPS\0\x01",
     "PPM": rb"P[56]\s+[#\d]",
     "RAW": rb"....ftypcrx |FUJIFILMCCD|II[R][OS]|MMOR|IIU\0|\0MRM|FOVb|II....HEAPCCDR",
 }

@@ -17,6 +17,8 @@ class Steps(NamedTuple):
 
 _FLIPS = (), (1,), (0, 1), (0,)
 STEPS = {number + 1: Steps(number >= 4, _FLIPS[number % 4]) for number in range(8)}
+LEFT_TURNS = 1, 8, 3, 6
+"""The orientation that makes each number of quarter turns to the left."""
 
 
 def to_upright(pixels: Pixels, orientation: int) -> Pixels:

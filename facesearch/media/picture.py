@@ -5,11 +5,12 @@ import stat
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import BinaryIO, TypeAlias
 
 from facesearch.arrays import Pixels
 from facesearch.errors import PhotoError
+from facesearch.media.colour import SRGB, Colours
 
 Zoom: TypeAlias = Callable[[int, int], float]
 """Given a photo's full width and height, the least fraction of them that is wanted."""
@@ -29,18 +30,32 @@ class Picture:
     truncated: bool = False
     orientation: int = 1  # EXIF's, which took the stored pixels to upright
     xmp: bytes = b""
+    # Of the pixels. Converting is slow, so it is left for the few that are kept or shown.
+    colours: Colours = SRGB
+    again: "Frame | None" = None  # gives it at another size, with no more decoding
 
     @property
     def zoom(self) -> tuple[float, float]:
         return self.pixels.shape[1] / self.width, self.pixels.shape[0] / self.height
 
+    def without_hdr(self) -> "Picture":
+        """HDR is converted at once, since the detector cannot see into it."""
+        if not self.colours.is_hdr:
+            return self
+        return replace(self, pixels=self.colours.to_srgb(self.pixels), colours=SRGB)
+
 
 class Frame(ABC):
-    """A picture in a video, which becomes RGB only at the size that is asked for."""
+    """A video's frame or a HEIC photo's tiles, which become RGB only at the size asked for."""
 
     @abstractmethod
     def picture(self, zoom: Zoom) -> Picture:
         """Raises PhotoError."""
+
+
+def halvings(zoom: float) -> int:
+    """The largest power of two that a picture can be shrunk by, and keep this zoom."""
+    return 1 << int(1 / min(zoom, 1)).bit_length() - 1
 
 
 def check_size(width: int, height: int) -> None:

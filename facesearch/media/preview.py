@@ -32,7 +32,7 @@ def preview(source: Source, side: int, box: Sequence[int] | None = None) -> tupl
     picture = read_photo(source, lambda width, height: side / max(width, height))
     zoom = min(1.0, side / max(picture.pixels.shape))
     size = (max(round(length * zoom), 1) for length in picture.pixels.shape[1::-1])
-    pixels = resize(picture.pixels, *size).copy()
+    pixels = picture.colours.to_srgb(resize(picture.pixels, *size)).copy()
     if box:
         x, y, width, height = (round(value * pixels.shape[1] / picture.width) for value in box)
         line = 2 + max(pixels.shape) // 240

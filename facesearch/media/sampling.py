@@ -7,6 +7,7 @@ frames are decoded.
 import math
 from collections import deque
 from collections.abc import Iterator
+from itertools import islice
 
 import av
 
@@ -28,7 +29,7 @@ class Sampler:
         self._last = -math.inf  # the latest sample's time
         self._unread: deque[av.Packet] = deque()  # of the present group
         self._is_begun = False  # the decoder has had some of this group
-        self._key_is_wanted = False
+        self._key = 0.0  # the time of its key frame
         if (video.stream.average_rate or 0) >= _SMOOTH:
             video.decoder.skip_frame = "NONREF"
 
@@ -41,8 +42,7 @@ class Sampler:
                 if time >= self._end:
                     self.resume_at = time
                     return
-                inside, self._key_is_wanted = True, time >= self._last + _SOONEST
-                self._last = time - _INTERVAL if self._key_is_wanted else self._last
+                inside, self._key = True, time
             if inside:
                 self._unread.append(packet)
                 reached = max(reached, video.end_of(packet))
@@ -51,26 +51,31 @@ class Sampler:
 
     def _catch_up(self, time: float) -> Iterator[Decoded]:
         """Decode no further than the samples that a key frame after this time cannot give."""
-        while self._unread and time > self._last + _LATEST + _INTERVAL * self._key_is_wanted:
-            self._is_begun = True
+        if not self._is_begun and self._unread and time > self._key + _LATEST:
+            self._begin()
+        while self._is_begun and self._unread and time > self._last + _LATEST:
             yield from self._sample(self._video.decode(self._unread.popleft()))
 
     def _end_group(self, end: float) -> Iterator[Decoded]:
         video = self._video
         yield from self._catch_up(end)
-        if self._key_is_wanted and not self._is_begun:
+        is_due = self._key >= self._last + _SOONEST or end > self._last + _LATEST
+        if self._unread and not self._is_begun and is_due:
+            self._begin()
             fields = 1 if video.decoder.field_order in _PROGRESSIVE else 2
-            for packet in list(self._unread)[:fields]:
-                self._is_begun = True
+            for packet in islice(self._unread, fields):
                 yield from self._sample(video.decode(packet))
         if self._is_begun:
             yield from self._sample(video.decode(None))
         self._unread.clear()
-        self._is_begun = self._key_is_wanted = False
+        self._is_begun = False
+
+    def _begin(self) -> None:
+        """The key frame is the next sample."""
+        self._is_begun, self._last = True, self._key - _INTERVAL
 
     def _sample(self, frames: list["av.VideoFrame"]) -> Iterator[Decoded]:
         for frame in frames:
             if self._video.end_of(frame) >= self._last + _INTERVAL - 1e-3:
                 self._last = self._video.time_of(frame)
-                self._key_is_wanted = False
                 yield Decoded(self._video, frame)

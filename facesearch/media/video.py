@@ -18,13 +18,12 @@ from av.video.reformatter import VideoReformatter
 from facesearch.arrays import Pixels
 from facesearch.errors import PhotoError
 from facesearch.media import formats
-from facesearch.media.colour import to_srgb
-from facesearch.media.orientation import to_upright
-from facesearch.media.picture import Frame, Picture, Zoom, check_size, opened
+from facesearch.media.colour import Colours
+from facesearch.media.orientation import LEFT_TURNS, to_upright
+from facesearch.media.picture import Frame, Picture, Zoom, check_size, halvings, opened
 
 _MOST_PIXELS = 8192 * 8192
 _SEEK_MARGIN = 1.0  # A stream with no index is sought by decoding times, which run ahead.
-_TURNED = 1, 8, 3, 6  # EXIF's orientation for each quarter turn to the left
 _BUFFER = 1 << 18
 
 
@@ -126,15 +125,15 @@ class Decoded(Frame):
         width, height = round(frame.width * aspect), frame.height
         check_size(width, height)
         upright = (height, width) if turns % 2 else (width, height)
-        # Halving is quick and sharp, and few sizes need few converters.
-        shrink = 1 << max(int(1 / min(zoom(*upright), 1)).bit_length() - 1, 0)
+        shrink = halvings(zoom(*upright))
         size = max(width // shrink, 1), max(height // shrink, 1)
         if frame.interlaced_frame:  # Its odd and even rows show two moments.
             pixels = cv2.resize(self._rgb(size[0], height)[::2], size, interpolation=cv2.INTER_AREA)
         else:
             pixels = self._rgb(*size)
-        pixels = to_srgb(pixels, int(frame.color_trc), int(frame.color_primaries))
-        return Picture(to_upright(pixels, _TURNED[turns]), *upright, "video", reduced=shrink > 1)
+        colours = Colours(int(frame.color_trc), int(frame.color_primaries))
+        pixels = to_upright(pixels, LEFT_TURNS[turns])
+        return Picture(pixels, *upright, "video", shrink > 1, colours=colours).without_hdr()
 
     def _rgb(self, width: int, height: int) -> Pixels:
         convert = self.video.converter((width, height)).reformat

@@ -144,7 +144,7 @@ class Finder:
         """The picture at this zoom or more, at least in one part, if its file has the pixels."""
         if not picture.reduced or zoom <= picture.zoom[0]:
             return picture
-        return self.engine.read([source], lambda *_: zoom, part)[0]
+        return self.engine.read([picture.again or source], lambda *_: zoom, part)[0]
 
     def _cut_out(self, seen: Sequence[_Seen]) -> list[Found]:
         thumbnails = self.engine.fetch(
@@ -160,7 +160,7 @@ class Finder:
                 p.xmp,
                 thumbnail,
                 one.faces,
-                faces,
+                p.colours.to_srgb(faces),
             )
             for one, thumbnail, faces in zip(seen, thumbnails, crops, strict=True)
         ]

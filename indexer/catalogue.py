@@ -20,7 +20,7 @@ from sqlalchemy import (
     update,
 )
 
-from facesearch.indexer.database import among, listed, write_settings
+from facesearch.indexer.database import among, listed, read_settings, write_settings
 from facesearch.indexer.files import ON_DISK, is_shown
 from facesearch.indexer.groups import FRAME, group_again, grouped_up_to
 from facesearch.indexer.records import ANALYSIS, Array, Face, Photo
@@ -117,11 +117,15 @@ class StoredPhoto(NamedTuple):
     duration: float | None  # of a video
 
 
+_PHOTOS = select(*(photos.c[name] for name in StoredPhoto._fields)).order_by(photos.c.id)
+_PHOTOS = _PHOTOS.where(among(photos.c.id))
+
+
 def read_photos(connection: Connection, photo_ids: Iterable[int]) -> dict[int, StoredPhoto]:
     """In the order of their ids."""
-    query = select(*(photos.c[name] for name in StoredPhoto._fields)).order_by(photos.c.id)
-    rows = connection.execute(query.where(among(photos.c.id, photo_ids)))
-    return {row.id: StoredPhoto(*row) for row in rows}
+    return {
+        row[0]: StoredPhoto(*row) for row in connection.execute(_PHOTOS, listed(photo_ids)).all()
+    }
 
 
 def set_fingerprint(connection: Connection, photo_id: int, fingerprint: bytes) -> None:
@@ -201,6 +205,11 @@ def new_epoch(connection: Connection) -> None:
     """Note that signatures were erased or replaced, which voids whatever was built from them."""
     write_settings(connection, epoch=secrets.token_hex(8))
     note_hidden(connection)
+
+
+def state_of_faces(connection: Connection) -> tuple[str | None, int]:
+    """It changes whenever a face is added, erased or given another signature."""
+    return read_settings(connection).get("epoch"), last_id(connection, faces)
 
 
 def _without_files(photo_id: Column[int], *which: ColumnElement[bool]) -> CompoundSelect[int]:

@@ -17,7 +17,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0006"
+REVISION = "0007"
 
 
 class FileState(IntEnum):
@@ -215,4 +215,12 @@ comparisons = Table(
     Column("second_id", ForeignKey("photos.id", ondelete="CASCADE"), primary_key=True, index=True),
     Column("finding", Text, nullable=False),  # JSON
     sqlite_with_rowid=False,
+)
+
+# The pairs that the last large search for copies proposed.
+guesses = Table(
+    "guesses",
+    metadata,
+    Column("searched", LargeBinary, primary_key=True),  # a hash of its photos and their state
+    Column("pairs", LargeBinary, nullable=False),
 )

@@ -9,8 +9,10 @@ import sys
 import tarfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from benchmarks.films import write_video
 from tests.helpers import side_by_side, tree
 
 RELEASE = "8a51e10"  # gallery revision 0003, model folder 1, holding journal 1
@@ -50,6 +52,16 @@ def release(source):
 
 def named_photos(people):
     return {p["name"]: sorted((f["path"], f["confirmed"]) for f in p["faces"]) for p in people}
+
+
+def test_a_gallery_gains_its_videos_and_dates(release, run, folder, hopper, asked):
+    hopper.save(folder / "IMG-20190704-WA0001.jpg")
+    write_video(folder / "film.mp4", [np.asarray(hopper.rotate(20))] * 3)
+    release("index", folder)
+    release("people", "name", asked, "Grace")
+    assert run.index()["videos"] == 1
+    photo, video = sorted(run.json("find", "Grace"), key=lambda found: found["path"])
+    assert (photo["taken"], photo["time"], video["time"] is None) == ("2019-07-04", None, False)
 
 
 def test_a_gallery_keeps_its_names_and_what_was_forgotten(

@@ -38,7 +38,12 @@ class Collection:
     faces_agree: float  # the cosine above which two signatures may be of one face in one shot
 
     def content(self, photo: int) -> Floats:
-        return views.window(*(self.fingerprints["content"][photo] / GRID).tolist())
+        return content_of(self.fingerprints[photo])
+
+
+def content_of(fingerprint: Pixels) -> Floats:
+    """The window inside any frame."""
+    return views.window(*(fingerprint["content"] / GRID).tolist())
 
 
 @dataclass(frozen=True)

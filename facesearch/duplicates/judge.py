@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import lru_cache
 
@@ -12,12 +12,14 @@ import numpy as np
 
 from facesearch.arrays import Floats
 from facesearch.boxes import corners_of
+from facesearch.duplicates.candidates import content_of
 from facesearch.duplicates.compare import Finding, compare
 from facesearch.duplicates.version import Version
 from facesearch.duplicates.views import window
 from facesearch.errors import PhotoError
 from facesearch.indexer import catalogue, comparisons, files
 from facesearch.indexer.database import Database
+from facesearch.media.fingerprint import FINGERPRINT
 from facesearch.paths import as_path
 from facesearch.results import Skipped
 
@@ -25,17 +27,9 @@ from facesearch.results import Skipped
 class Judge:
     """Photos are given by id. Threads may share one."""
 
-    def __init__(
-        self,
-        database: Database,
-        digests: Mapping[int, bytes],
-        path_of: Callable[[int], bytes],
-        content_of: Callable[[int], Floats],
-    ) -> None:
+    def __init__(self, database: Database, path_of: Callable[[int], bytes]) -> None:
         self._database = database
-        self._digests = digests
         self._path_of = path_of
-        self._content_of = content_of
         self._version = lru_cache(maxsize=24)(self._read)
         self._unsaved: list[tuple[int, int, str]] = []
         self._lock = threading.Lock()
@@ -74,13 +68,13 @@ class Judge:
     def _read(self, photo: int) -> Version:
         with open(files.open_file(self._path_of(photo))[0], "rb") as file:
             data = file.read()
-        if blake3.blake3(data).digest() != self._digests[photo]:
-            raise PhotoError("it changed while it was being read")
         with self._database.read() as connection:
             stored = catalogue.read_photos(connection, [photo])[photo]
             corners = corners_of(catalogue.faces_in(connection, [photo]).boxes)
+        if blake3.blake3(data).digest() != stored.digest:
+            raise PhotoError("it changed while it was being read")
         faces = [window(*box) for box in corners / ((stored.width, stored.height) * 2)]
-        return Version(data, self._content_of(photo), faces)
+        return Version(data, content_of(np.frombuffer(stored.fingerprint, FINGERPRINT)[0]), faces)
 
 
 def _reason(error: Exception) -> str:

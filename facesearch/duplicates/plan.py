@@ -7,24 +7,20 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
-from facesearch.duplicates.candidates import Collection, Guess, guesses
+from facesearch.duplicates.candidates import Guess
 from facesearch.duplicates.companions import Keeper
 from facesearch.duplicates.families import Family, families, independent
 from facesearch.duplicates.judge import Judge
 from facesearch.duplicates.paths import Examiner, File
-from facesearch.indexer import catalogue, comparisons, files, roots
-from facesearch.indexer.database import Connection
-from facesearch.media.fingerprint import FINGERPRINT
+from facesearch.duplicates.proposals import propose
+from facesearch.indexer import catalogue, files, roots
 from facesearch.paths import as_path
 from facesearch.progress import Progress
 from facesearch.results import Copy, Group, Groups, Skipped
 from facesearch.signatures import Signatures
 from facesearch.vision.runtime import cores
-
-_FACES_PER_PHOTO, _LEAST_FACE = 2, 20  # the largest, of at least this width, propose pairs
 
 
 def find_groups(
@@ -53,14 +49,14 @@ def find_groups(
             elif photo:
                 paths[photo].append(path)
         found.offline += map(as_path, sorted(away))
-        ids = sorted(paths)
-        stored = catalogue.read_photos(connection, ids)
-        digests = {photo.id: photo.digest for photo in stored.values()}
-        collection = _collect(
-            connection, list(stored.values()), signatures.model.cosines.edited_copy
-        )
-        del stored
-    examiner = Examiner(protected, (row.path for row in every_file))
+    ids, examiner = sorted(paths), Examiner(protected, (row.path for row in every_file))
+    progress("Looking for copies", 0, None)
+    pairs, repeated = propose(signatures, ids), [photo for photo in ids if len(paths[photo]) > 1]
+    with signatures.database.read() as connection:
+        involved = {*repeated, *(photo for pair in pairs for photo in (pair.first, pair.second))}
+        digests = {
+            n: photo.digest for n, photo in catalogue.read_photos(connection, involved).items()
+        }
 
     @cache
     def files_of(photo: int) -> list[File]:
@@ -78,21 +74,15 @@ def find_groups(
     def seniority(photo: int) -> tuple[object, ...]:
         return files_of(photo)[0].seniority() if files_of(photo) else (2,)
 
-    numbers = np.array(ids)
-    judge = Judge(
-        signatures.database,
-        digests,
-        lambda photo: paths[photo][0],
-        lambda photo: collection.content(int(numbers.searchsorted(photo))),
-    )
+    judge = Judge(signatures.database, lambda photo: paths[photo][0])
     kept = next((photo for photo in ids if chosen and os.fsencode(chosen) in paths[photo]), None)
-    related = _families(progress, collection, ids, judge, seniority, kept)
+    related = _families(progress, pairs, judge, seniority, kept)
     found.failed += judge.failures.values()
     # A copy that must stay keeps its own identical copies, in a group of their own.
     placed = {family.keeper for family in related} | {
         photo for family in related for photo, one in family.copies.items() if not one.stays[1]
     }
-    related += [Family(photo, {}) for photo in ids if len(paths[photo]) > 1 and photo not in placed]
+    related += [Family(photo, {}) for photo in repeated if photo not in placed]
     for family in related:
         held = {photo: files_of(photo) for photo in (family.keeper, *family.copies)}
         if group := _group(family, held, chosen):
@@ -103,19 +93,13 @@ def find_groups(
 
 def _families(
     progress: Progress,
-    collection: Collection,
-    ids: list[int],
+    pairs: list[Guess],
     judge: Judge,
     seniority: Callable[[int], tuple[object, ...]],
     kept: int | None,
 ) -> list[Family]:
-    found = []
+    found, jobs = [], independent(pairs)
     with ThreadPoolExecutor(cores()) as pool:
-        progress("Looking for copies", 0, None)
-        pairs = guesses(collection, pool) if ids else []
-        jobs = independent(
-            [Guess(ids[g.first], ids[g.second], g.transform, g.likeness) for g in pairs]
-        )
         try:
             with threadpool_limits(1, "blas"):
                 settled = pool.map(
@@ -128,22 +112,6 @@ def _families(
             judge.stopped = True
             judge.save()
     return found
-
-
-def _collect(
-    connection: Connection, photos: list[catalogue.StoredPhoto], alike: float
-) -> Collection:
-    places = {photo.id: place for place, photo in enumerate(photos)}
-    largest = comparisons.largest_faces(connection, _FACES_PER_PHOTO, _LEAST_FACE)
-    faces = [row for row in largest if row[0] in places]
-    return Collection(
-        np.frombuffer(b"".join(photo.fingerprint for photo in photos), FINGERPRINT),
-        np.array([(photo.width, photo.height) for photo in photos]),
-        np.array([places[row[0]] for row in faces], int),
-        catalogue.unpack([row[1] for row in faces]),
-        np.frombuffer(b"".join(row[2] for row in faces), "<f4").reshape(-1, 5, 2),
-        alike,
-    )
 
 
 def _group(family: Family, held: dict[int, list[File]], chosen: Path | None) -> Group | None:

@@ -94,7 +94,7 @@ class Grouped:
     weak: Array
     people: Array  # 0 for none
     originals: Array  # the id of the face that each is a copy of, or its own
-    signatures: Array
+    signatures: Array  # in half precision, as they are stored
     rejected: list[tuple[int, int]]  # a face, and a person whom it is not
 
     @property
@@ -127,7 +127,7 @@ def read_grouped(
     size = connection.execute(select(func.count(faces.c.id)).where(which)).scalar_one()
     numbers, signatures, start = (
         np.empty((size, 5), np.int64),
-        np.empty((size, width), np.float32),
+        np.empty((size, width), np.float16),
         0,
     )
     for rows in connection.execute(query).partitions(_ROWS_AT_ONCE):

@@ -2,13 +2,13 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from facesearch.arrays import Floats, Ints, Mask
-from facesearch.indexer.neighbours import nearest, pairs
+from facesearch.indexer.neighbours import Rows, nearest, pairs
 from facesearch.model.folder import Model
 from facesearch.people.sets import Sets, cost_of_sharing
 from facesearch.union_find import UnionFind
@@ -17,6 +17,7 @@ MARGIN = 1.0  # the log odds at which two sets join: a pair precision of 0.96 on
 FEWEST_FACES = 1000  # a small gallery is often one family, so it earns no easier threshold
 _NEIGHBOURS = 8
 _ROUNDS = 8
+_BLOCK = 8192
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,10 @@ def find_originals(model: Model, faces: Faces, same_picture: Callable[[Ints, Int
     A face that was much shrunk is less like itself, so then `same_picture` is asked of its photos.
     """
     asked = np.flatnonzero(faces.new)
-    a, b = pairs(asked, nearest(faces.signatures, faces.signatures[asked], 4, close=True))
-    blocks = np.array_split(np.arange(len(a)), len(a) // 8192 + 1)
-    cosines = np.concatenate(
-        [np.vecdot(faces.signatures[a[n]], faces.signatures[b[n]]) for n in blocks]
-    )
+    rows = Rows(lambda which: faces.signatures[which].astype(np.float32), asked)
+    a, b = pairs(asked, nearest(faces.signatures, rows, 4, close=True))
+    blocks = np.array_split(np.arange(len(a)), len(a) // _BLOCK + 1)
+    cosines = np.concatenate([np.vecdot(rows.make(a[n]), rows.make(b[n])) for n in blocks])
     cosines *= faces.photos[a] != faces.photos[b]
     twin = cosines > model.cosines.copy
     doubtful = ~twin & (cosines > model.cosines.edited_copy)
@@ -88,6 +88,12 @@ def group(model: Model, faces: Faces, gallery_size: int = 0) -> Ints:
     return np.where(grouped, people, people[faces.originals])
 
 
+def _each(a: Ints, b: Ints, odds: Floats) -> Iterator[tuple[int, int, float]]:
+    """As Python's numbers, which are quicker to work on and too large to hold all at once."""
+    for start in range(0, len(a), _BLOCK):
+        yield from zip(*(v[start : start + _BLOCK].tolist() for v in (a, b, odds)), strict=True)
+
+
 class _Joiner:
     """Joins sets. The first sets are the existing people, and always stay roots."""
 
@@ -115,17 +121,10 @@ class _Joiner:
         for _ in range(_ROUNDS):
             if not len(changed):
                 return
-            found = nearest(
-                self._sets.directions(strong), self._sets.directions(changed), _NEIGHBOURS + 1
-            )
-            a, b = pairs(changed, np.where(found < 0, -1, strong[found]))
-            odds = self._sets.log_odds(a, b, self._candidates)
-            order = np.argsort(-odds, kind="stable")[: (odds > self._threshold).sum()]
+            a, b, odds = self._likely_pairs(strong, changed)
             grown: set[int] = set()
             refused = set()
-            for first, second, value in zip(
-                *(v[order].tolist() for v in (a, b, odds)), strict=True
-            ):
+            for first, second, value in _each(a, b, odds):
                 x, y = sorted((self._joined.root(first), self._joined.root(second)))
                 if x == y or y < len(self._people) or (x, y) in refused:
                     continue
@@ -139,6 +138,18 @@ class _Joiner:
                     refused.add((x, y))
             changed = np.array(sorted({self._joined.root(which) for which in grown}), np.int64)
             strong = strong[self.roots()[strong] == strong]
+
+    def _likely_pairs(self, strong: Ints, changed: Ints) -> tuple[Ints, Ints, Floats]:
+        """The surest first, with their log odds."""
+        vectors, queries = (Rows(self._sets.directions, which) for which in (strong, changed))
+        found = nearest(vectors, queries, _NEIGHBOURS + 1)
+        np.take(np.append(strong, -1), found, out=found, mode="wrap")
+        a, b = pairs(changed, found)
+        del found
+        odds = self._sets.log_odds(a, b, self._candidates)
+        likely = np.flatnonzero(odds > self._threshold)
+        order = likely[np.argsort(-odds[likely], kind="stable")]
+        return a[order], b[order], odds[order]
 
     def attach_weak(self, strong: Ints, weak: Ints) -> None:
         """Weak faces join groups that stand without them, and do not change what those are."""

@@ -32,7 +32,8 @@ class Sets:
             np.array([[t[k] for t in row] for row in terms], np.float32) for k in range(4)
         ]
         self.counts = np.bincount(labels[labels >= 0], minlength=count)
-        self.means = np.zeros((count, signatures.shape[1]), np.float32)
+        # In half precision, since these are most of the memory that grouping takes.
+        self.means = np.zeros((count, signatures.shape[1]), np.float16)
         self.hubness = np.zeros(count, np.float32)
         chosen = np.flatnonzero(labels >= 0)
         chosen = chosen[np.argsort(labels[chosen], kind="stable")]
@@ -48,16 +49,25 @@ class Sets:
 
     def directions(self, which: Ints) -> Floats:
         """Unit vectors, whose nearest neighbours are the sets worth scoring."""
-        return unit(self.means[which])
+        return unit(self._means(which))
 
     def log_odds(self, a: Ints, b: Ints, candidates: Floats | float) -> Floats:
         """That sets a[i] and b[i] are one person, among so many candidates."""
-        return self._calibration.log_odds(self.evidence(a, b), candidates, *self._sizes(a, b))
+        odds, among = np.empty(len(a), np.float32), np.broadcast_to(candidates, len(a))
+        for start in range(0, len(a), _BLOCK):
+            x, y = a[part := slice(start, start + _BLOCK)], b[part]
+            odds[part] = self._calibration.log_odds(
+                self._evidence(x, y), among[part], *self._sizes(x, y)
+            )
+        return odds
 
     def log_odds_of(self, a: int, b: int, candidates: float) -> float:
         return float(
             self._calibration.log_odds(self._evidence(a, b), candidates, *self._sizes(a, b))
         )
+
+    def _means(self, which: Ints | int) -> Floats:
+        return self.means[which].astype(np.float32)
 
     def _sizes(self, a: Ints | int, b: Ints | int) -> tuple[Ints, Ints]:
         return np.minimum(self.counts[a], MOST_POOLED), np.minimum(self.counts[b], MOST_POOLED)
@@ -71,7 +81,7 @@ class Sets:
     def _evidence(self, a: Ints | int, b: Ints | int) -> Floats:
         n, m = self._sizes(a, b)
         cross, own_x, own_y, constant = (table[n - 1, m - 1] for table in self._terms)
-        x, y = self.means[a], self.means[b]
+        x, y = self._means(a), self._means(b)
         scores = np.vecdot(x, cross * y - own_x * x) - np.vecdot(y, own_y * y) + constant
         return self._calibration.evidence(scores, (self.hubness[a] + self.hubness[b]) / 2, n, m)
 
@@ -79,7 +89,7 @@ class Sets:
         """Take from each of these sets the faces of another, which it holds too."""
         rest = self.counts[which] - self.counts[others]
         share = self.counts[others] / np.maximum(rest, 1)
-        self.means[which] += share[:, None] * (self.means[which] - self.means[others])
+        self.means[which] += share[:, None] * (self._means(which) - self._means(others))
         self.hubness[which] += share * (self.hubness[which] - self.hubness[others])
         self.counts[which] = rest
 
@@ -94,5 +104,5 @@ class Sets:
         """Move set b's faces into set a."""
         self.counts[a] += self.counts[b]
         share = float(self.counts[b] / self.counts[a])
-        self.means[a] += share * (self.means[b] - self.means[a])
+        self.means[a] += share * (self._means(b) - self._means(a))
         self.hubness[a] += share * (self.hubness[b] - self.hubness[a])

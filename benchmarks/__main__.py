@@ -8,6 +8,7 @@ from benchmarks import (
     families,
     filters,
     gpu,
+    growth,
     guests,
     imported,
     paper,
@@ -39,6 +40,7 @@ for benchmark in (
     families.families,
     duplicates.duplicates,
     duplicates.scale,
+    growth.growth,
     browser.page,
     paper.paper,
 ):

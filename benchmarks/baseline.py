@@ -1,4 +1,5 @@
 """The tuned OpenCV baseline: a process a core, reduced decoding, YuNet, and EdgeFace in batches.
+HEIC goes through libheif.
 
 It stores nothing. `speed` runs it, with the arguments PHOTOS YUNET EDGEFACE PROCESSES.
 """
@@ -31,15 +32,22 @@ def load(yunet: str, edgeface: str) -> None:
     _models.append(onnxruntime.InferenceSession(edgeface, options))
 
 
+def decode(path: str) -> Any:
+    if path.endswith(".heic"):
+        import pillow_heif
+
+        pillow_heif.options.DECODE_THREADS = 1
+        return np.asarray(pillow_heif.open_heif(path, bgr_mode=True))
+    with Image.open(path) as header:
+        times = max(header.size) / (0.94 * LONG_SIDE)
+    return cv2.imread(path, next((v for k, v in REDUCED.items() if k <= times), cv2.IMREAD_COLOR))
+
+
 def analyse(paths: list[str]) -> int:
     detector, extractor = _models
     crops = []
     for path in paths:
-        with Image.open(path) as header:
-            times = max(header.size) / (0.94 * LONG_SIDE)
-        pixels: Any = cv2.imread(
-            path, next((v for k, v in REDUCED.items() if k <= times), cv2.IMREAD_COLOR)
-        )
+        pixels = decode(path)
         if (zoom := LONG_SIDE / max(pixels.shape)) < 1:
             pixels = cv2.resize(pixels, None, fx=zoom, fy=zoom)
         detector.setInputSize(pixels.shape[1::-1])
@@ -58,7 +66,7 @@ def analyse(paths: list[str]) -> int:
 
 
 def main(folder: str, yunet: str, edgeface: str, processes: str) -> None:
-    paths = sorted(map(str, Path(folder).rglob("*.jpg")))
+    paths = sorted(str(p) for p in Path(folder).rglob("*") if p.suffix in (".jpg", ".heic"))
     with Pool(int(processes), load, (yunet, edgeface)) as pool:
         faces = sum(
             pool.imap_unordered(analyse, [paths[n : n + 16] for n in range(0, len(paths), 16)])

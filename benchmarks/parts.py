@@ -7,6 +7,8 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import cv2
+import numpy as np
+import pillow_heif
 
 from facesearch.arrays import Floats, Pixels
 from facesearch.media.decode import read_photo
@@ -31,6 +33,13 @@ def rate(part: Callable[[Path], float], photos: Sequence[Path], budget: float = 
 def decoding(photo: Path) -> float:
     started = time.perf_counter()
     read_photo(photo, least_zoom)
+    return time.perf_counter() - started
+
+
+def libheif(photo: Path) -> float:
+    pillow_heif.options.DECODE_THREADS = 1
+    started = time.perf_counter()
+    np.asarray(pillow_heif.open_heif(photo))
     return time.perf_counter() - started
 
 

@@ -106,13 +106,13 @@ def _split_folders(paths: list[Path], names: Ints, scratch: Path) -> None:
 
 
 def grouping(sizes: list[int]) -> None:
-    """Time `people list` on so many generated faces, of people with 20 each on average."""
+    """Time `index` as it groups so many generated faces, of people with 20 each on average."""
     for size in sizes:
         rng = np.random.default_rng(0)
         with tempfile.TemporaryDirectory() as scratch, Gallery(scratch) as gallery:
             truth = (size // 20 * rng.random(size) ** 2).astype(int)
             fill(gallery, signatures(gallery._recogniser.model, rng, truth))
-            time, memory = measure(*FACESEARCH, "people", "list", "--db", scratch)
+            time, memory = measure(*FACESEARCH, "index", "--db", scratch)
             groups = np.zeros(size, int)
             with gallery._database.read() as connection:
                 for face, person, _ in connection.execute(select(schema.members)):

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import pillow_heif
 
 from benchmarks import parts
 from benchmarks.timing import FACESEARCH, measure, show
@@ -19,13 +18,17 @@ from facesearch.evaluation.report import Report
 from facesearch.model.folder import DEFAULT_MODEL
 from facesearch.vision.runtime import cores
 
-_ENLARGED = {".jpg": 100, ".heic": 8}  # the rest are these again, with other trailing bytes
-
 
 def speed(
-    lfw: Path, wider: Path, models: Path, camera: int = 2000, heic: int = 200, accuracy: bool = True
+    lfw: Path,
+    wider: Path,
+    models: Path,
+    camera: int = 1000,
+    phone: Path | None = None,
+    heic: int = 300,
+    accuracy: bool = True,
 ) -> None:
-    """Index portraits, web photos, and so many 12-megapixel JPEG and HEIC files.
+    """Index portraits, web photos, so many 12-megapixel JPEGs, and so many of a PHONE's HEICs.
 
     MODELS holds the baseline's yunet_n_dynamic.onnx and edgeface_xs.onnx. face_recognition is
     timed too if it is installed.
@@ -34,23 +37,24 @@ def speed(
     networks = models / "yunet_n_dynamic.onnx", models / "edgeface_xs.onnx"
     with tempfile.TemporaryDirectory() as scratch:
         sets = {"Portraits": lfw, "Web photos": wider}
-        for name, suffix, count in (
-            ("Camera JPEG", ".jpg", camera),
-            ("Camera HEIC", ".heic", heic),
-        ):
-            if count:
-                sets[name] = _enlarged(list_photos(wider), count, suffix, Path(scratch, name))
+        if camera:
+            sets["Camera JPEG"] = _enlarged(list_photos(wider), camera, Path(scratch, "camera"))
+        if phone:
+            sets["Phone HEIC"] = _repeated(
+                sorted(phone.glob("*.heic")), heic, Path(scratch, "phone")
+            )
         for name, folder in sets.items():
             db, photos = Path(scratch, f"{name} gallery"), list_photos(folder)
             for photo in photos:
                 photo.read_bytes()  # so that no side waits for the disk
             time, memory = measure(*FACESEARCH, "index", folder, "--db", db, "--device", "cpu")
             rates = {"facesearch": len(photos) / time}
-            if photos[0].suffix == ".jpg":
-                time, _ = measure(sys.executable, baseline, folder, *networks, cores())
-                rates["baseline"] = len(photos) / time
-                if importlib.util.find_spec("face_recognition"):
-                    rates["face_recognition"] = parts.rate(parts.face_recognition, photos)
+            time, _ = measure(sys.executable, baseline, folder, *networks, cores())
+            rates["baseline"] = len(photos) / time
+            if photos[0].suffix == ".heic":
+                rates["libheif alone"] = parts.rate(parts.libheif, photos)
+            elif importlib.util.find_spec("face_recognition"):
+                rates["face_recognition"] = parts.rate(parts.face_recognition, photos)
             rates["decoding alone"] = parts.rate(parts.decoding, photos)
             rates["networks alone"] = parts.rate(
                 parts.networks, photos[:: len(photos) // 400 + 1], 1
@@ -62,9 +66,9 @@ def speed(
         show(name, **figures)
 
 
-def _enlarged(photos: Sequence[Path], count: int, suffix: str, folder: Path) -> Path:
+def _enlarged(photos: Sequence[Path], count: int, folder: Path) -> Path:
     noise = np.random.default_rng(0).normal(0, 3, 37_000_000).astype(np.int8)
-    sources = photos[:: max(len(photos) // _ENLARGED[suffix], 1)][: _ENLARGED[suffix]]
+    sources = photos[:: max(len(photos) // count, 1)][:count]
     folder.mkdir()
 
     def write(number: int) -> None:
@@ -73,17 +77,17 @@ def _enlarged(photos: Sequence[Path], count: int, suffix: str, folder: Path) -> 
         zoom = (12e6 / (pixels.size / 3)) ** 0.5
         pixels = cv2.resize(pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
         pixels = cv2.add(pixels, noise[: pixels.size].reshape(pixels.shape), dtype=cv2.CV_8U)
-        first = folder / f"{number}{suffix}"
-        if suffix == ".jpg":
-            cv2.imwrite(str(first), pixels, (cv2.IMWRITE_JPEG_QUALITY, 92))
-        else:
-            options = {"quality": 55, "enc_params": {"preset": "ultrafast"}}
-            pillow_heif.encode("BGR", pixels.shape[1::-1], pixels.tobytes(), first, **options)
-        content = first.read_bytes()
-        for n in range(number + len(sources), count, len(sources)):
-            # An empty box to HEIC, and bytes past the end to JPEG.
-            (folder / f"{n}{suffix}").write_bytes(content + b"\0\0\0\x0cfree" + n.to_bytes(4))
+        cv2.imwrite(str(folder / f"{number}.jpg"), pixels, (cv2.IMWRITE_JPEG_QUALITY, 92))
 
     with ThreadPoolExecutor(cores()) as pool:
-        list(pool.map(write, range(min(len(sources), count))))
+        list(pool.map(write, range(len(sources))))
+    return folder
+
+
+def _repeated(photos: Sequence[Path], count: int, folder: Path) -> Path:
+    """Each copy ends with an empty box of its own, so that it is analysed anew."""
+    folder.mkdir()
+    for number in range(count):
+        content = photos[number % len(photos)].read_bytes()
+        (folder / f"{number}.heic").write_bytes(content + b"\0\0\0\x0cfree" + number.to_bytes(4))
     return folder

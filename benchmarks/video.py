@@ -3,6 +3,7 @@
 import tempfile
 from itertools import cycle
 from pathlib import Path
+from typing import Any
 
 import av
 import cv2
@@ -31,7 +32,7 @@ def video(people: Path, scenes: Path, folder: Path, minutes: float = 4, count: i
     cast = [portraits[n] for n in rng.permutation(len(portraits))[:count]]
     lengths = rng.uniform(2, 4, count).round(1)
 
-    def film(file: Path, size: tuple[int, int], rate: int, most: float, **settings: object) -> None:
+    def film(file: Path, size: tuple[int, int], rate: int, most: float, **settings: Any) -> None:
         def backdrop(number: int) -> Pixels:
             return cv2.resize(read_photo(backdrops[number]).pixels, size)
 
@@ -46,7 +47,7 @@ def video(people: Path, scenes: Path, folder: Path, minutes: float = 4, count: i
             (cv2.add(frame, next(noise)) for one in shots for frame in one),
             rate=rate,
             **settings,
-        )  # type: ignore[arg-type]
+        )
 
     for name, (codec, size, group, bits, filmed) in _KINDS.items():
         if not (home := folder / name).exists():

@@ -1,36 +1,39 @@
-"""The CUDA tests, and speed on a GPU."""
+"""Speed on a GPU, beside the same machine's cores."""
 
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.speed import enlarged
 from benchmarks.timing import FACESEARCH, measure, seconds, show
 from facesearch import Gallery
 from facesearch.datasets import list_photos
 from facesearch.model.crop import CROP
 
+_DISTINCT_CAMERA_PHOTOS = 48
+_SHARE_FOR_CPU = 5  # The CPU gets one photo in so many.
 
-def gpu(wider: Path, device: str = "cuda", faces: int = 65_536, photos: int = 60_000) -> None:
-    """Run the CUDA tests, then time aligned faces and an index of so many web photos."""
+
+def gpu(wider: Path, faces: int = 32_768, web: int = 20_000, camera: int = 2_000) -> None:
+    """Time so many aligned faces, and a whole `index` of web photos and of 12-megapixel ones."""
     with tempfile.TemporaryDirectory() as scratch:
-        db, folder = Path(scratch, "gallery"), Path(scratch, "photos")
-        analyser = Gallery(db, device=device)._recogniser.analyser
-        tests = [sys.executable, "-m", "pytest", "-q", "tests/test_networks.py"]
-        subprocess.run(tests, cwd=Path(__file__).parent.parent, check=True)
-
+        embedder = Gallery(Path(scratch, "db"), device="cuda")._recogniser.analyser.embedder
         crops = np.random.default_rng(0).integers(0, 256, (faces, CROP, CROP, 3), np.uint8)
-        show(
-            "Aligned faces",
-            a_second=faces / seconds(lambda: analyser.embedder.signatures(crops), 5),
-        )
+        show("Aligned faces", a_second=faces / seconds(lambda: embedder.signatures(crops), 3))
+        photos = list_photos(wider)
+        large = list_photos(enlarged(photos, _DISTINCT_CAMERA_PHOTOS, Path(scratch, "large")))
+        for name, sources, count in (("Web photos", photos, web), ("Camera JPEG", large, camera)):
+            show(
+                f"{name} a second",
+                cuda=_rate(sources, count, "cuda"),
+                cpu=_rate(sources, count // _SHARE_FOR_CPU, "cpu"),
+            )
 
-        folder.mkdir()
-        sources = list_photos(wider)
-        for n in range(photos):  # each with an end of its own, so that none is known as a copy
+
+def _rate(sources: list[Path], count: int, device: str) -> float:
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as db:
+        for n in range(count):  # each with an end of its own, so that none is known as a copy
             content = sources[n % len(sources)].read_bytes() + n.to_bytes(4) + b"\xff\xd9"
-            (folder / f"{n}.jpg").write_bytes(content)
-        time, _ = measure(*FACESEARCH, "index", folder, "--db", db, "--device", device)
-        show("Web photos", a_second=photos / time, faces=Gallery(db).status().faces)
+            Path(folder, f"{n}.jpg").write_bytes(content)
+        return count / measure(*FACESEARCH, "index", folder, "--db", db, "--device", device)[0]

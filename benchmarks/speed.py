@@ -38,7 +38,7 @@ def speed(
     with tempfile.TemporaryDirectory() as scratch:
         sets = {"Portraits": lfw, "Web photos": wider}
         if camera:
-            sets["Camera JPEG"] = _enlarged(list_photos(wider), camera, Path(scratch, "camera"))
+            sets["Camera JPEG"] = enlarged(list_photos(wider), camera, Path(scratch, "camera"))
         if phone:
             sets["Phone HEIC"] = _repeated(
                 sorted(phone.glob("*.heic")), heic, Path(scratch, "phone")
@@ -66,7 +66,7 @@ def speed(
         show(name, **figures)
 
 
-def _enlarged(photos: Sequence[Path], count: int, folder: Path) -> Path:
+def enlarged(photos: Sequence[Path], count: int, folder: Path) -> Path:
     noise = np.random.default_rng(0).normal(0, 3, 37_000_000).astype(np.int8)
     sources = photos[:: max(len(photos) // count, 1)][:count]
     folder.mkdir()

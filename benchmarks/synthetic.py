@@ -7,13 +7,16 @@ from sqlalchemy import insert
 from facesearch import Gallery
 from facesearch.arrays import Floats, Ints
 from facesearch.indexer import catalogue, dates, roots, schema
-from facesearch.indexer.records import Box, Date, DateSource, Face, Photo
+from facesearch.indexer.edit import edit
+from facesearch.indexer.groups import mark_grouped
+from facesearch.indexer.records import Authority, Box, Date, DateSource, Face, Photo
 from facesearch.media.fingerprint import FINGERPRINT
 from facesearch.model.folder import Model
 from facesearch.model.maths import unit
 
 OFFLINE = b"/facesearch-benchmark-offline/"
 FOLDERS = 100
+_FACES_EACH, _FACES_AT_ONCE = 10, 200_000
 
 
 def signatures(model: Model, rng: np.random.Generator, people: Ints, noise: float = 0.75) -> Floats:
@@ -55,6 +58,18 @@ def fill(gallery: Gallery, faces: Floats, crop: bytes = b"") -> None:
             )
             dates.record(connection, {photo: _date_of(photo) for photo in ids})
             dates.share_among_copies(connection)
+
+
+def fill_grouped(gallery: Gallery, size: int) -> None:
+    """Add so many faces, already in groups."""
+    rng, model = np.random.default_rng(0), gallery._recogniser.model
+    for start in range(0, size, _FACES_AT_ONCE):
+        people = np.arange(min(size - start, _FACES_AT_ONCE)) // _FACES_EACH
+        fill(gallery, signatures(model, rng, people))
+        with gallery._database.write() as connection, edit(connection) as changes:
+            first = changes.add_people(int(people[-1]) + 1).start
+            changes.assign(enumerate((first + people).tolist(), start + 1), Authority.GROUPING)
+            mark_grouped(connection, [start + len(people)], new=True)
 
 
 def _date_of(photo: int) -> Date | None:

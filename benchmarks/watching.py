@@ -9,29 +9,19 @@ import threading
 import time
 from pathlib import Path
 
-import numpy as np
-
-from benchmarks.synthetic import fill, signatures
+from benchmarks.synthetic import fill_grouped
 from benchmarks.timing import show
 from facesearch import Gallery
 from facesearch.datasets import list_photos
-from facesearch.indexer.edit import edit
-from facesearch.indexer.groups import mark_grouped
-from facesearch.indexer.records import Authority
 
-_FACES_EACH, _PHOTOS, _IDLE = 10, 7, 20
+_PHOTOS, _IDLE = 7, 20
 
 
 def watching(portraits: Path, sizes: list[int]) -> None:
     """Copy photos from PORTRAITS, one at a time, into watched galleries of these SIZES."""
     for size in sizes:
         with tempfile.TemporaryDirectory() as scratch, Gallery(Path(scratch, "db")) as gallery:
-            people = np.arange(size) // _FACES_EACH
-            fill(gallery, signatures(gallery._recogniser.model, np.random.default_rng(0), people))
-            with gallery._database.write() as connection, edit(connection) as changes:
-                changes.add_people(int(people[-1]) + 1)
-                changes.assign(enumerate((people + 1).tolist(), 1), Authority.GROUPING)
-                mark_grouped(connection, [size], new=True)
+            fill_grouped(gallery, size)
             (folder := Path(scratch, "photos")).mkdir()
             first, *photos = list_photos(portraits)[: _PHOTOS + 2]
             shutil.copy(first, folder)

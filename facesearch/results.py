@@ -120,7 +120,7 @@ class Status:
     skipped: list[Skipped]
     unplaced: list[Skipped]  # names in files and folders that no face could be given
     ungrouped: int  # faces that an unfinished `index` has yet to group
-    device: str  # where the networks run
+    device: str  # where the networks run in long jobs
     videos: int = 0
 
 

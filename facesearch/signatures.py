@@ -13,7 +13,7 @@ from facesearch.indexer import catalogue
 from facesearch.indexer.database import Connection, Database, read_settings, write_settings
 from facesearch.model.folder import DEFAULT_MODEL, Model
 from facesearch.progress import Progress
-from facesearch.vision.recogniser import Recogniser
+from facesearch.vision.recogniser import SECONDS_A_FACE, Recogniser
 
 if TYPE_CHECKING:
     from facesearch.indexer.vectors import VectorIndex
@@ -44,7 +44,7 @@ class Signatures:
         from facesearch.indexer.vectors import VectorIndex
 
         keys, spread = self.model.bayesian.keys, self.model.bayesian.key_spread()
-        return VectorIndex(self.database, keys, spread, lambda: self._recogniser.device != "cpu")
+        return VectorIndex(self.database, keys, spread, self._recogniser.device_for(0) != "cpu")
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
@@ -97,7 +97,8 @@ class Signatures:
                 after = max(crops, default=None)
                 write_settings(connection, embedded_up_to=after)
                 if crops:
-                    signatures = self._recogniser.analyser.stored_signatures(list(crops.values()))
+                    analyser = self._recogniser.analyser_for(total * SECONDS_A_FACE)
+                    signatures = analyser.stored_signatures(list(crops.values()))
                     catalogue.replace_signatures(connection, crops, signatures)
             if crops:
                 done += len(crops)

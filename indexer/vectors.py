@@ -49,7 +49,7 @@ class VectorIndex:
         database: Database,
         keys: Callable[[Array], Array],
         spread: Array,
-        use_gpu: Callable[[], bool],
+        use_gpu: bool,
     ) -> None:
         self._use_gpu = use_gpu
         self._database = database
@@ -79,16 +79,20 @@ class VectorIndex:
 
     def search(self, probe: Array, count: int) -> Array:
         """The ids of up to `count` faces, nearest first."""
+        return self.search_all(probe[None], count)
+
+    def search_all(self, probes: Array, count: int) -> Array:
+        """As `search`, for each of (n, d) probes in turn. They share passes over the index."""
         with self._lock:
             index, count = self._index, max(min(count, self._index.ntotal), 1)
             fits = index.ntotal <= FLAT_UP_TO and count <= _MOST_ON_GPU
-            if fits and faiss.get_num_gpus() and self._use_gpu():
+            if fits and self._use_gpu and faiss.get_num_gpus():
                 index = self._on_gpu = self._on_gpu or faiss.index_cpu_to_all_gpus(index, ngpu=1)
             # One probe gains nothing from threads, and FAISS's then spin in the way of NumPy's.
             threads = faiss.omp_get_max_threads()
-            faiss.omp_set_num_threads(1)
+            faiss.omp_set_num_threads(min(threads, len(probes)))
             try:
-                ids = index.search(probe[None].astype(np.float32), count)[1][0]
+                ids = index.search(probes.astype(np.float32), count)[1]
             finally:
                 faiss.omp_set_num_threads(threads)
         return ids[ids >= 0]

@@ -6,21 +6,26 @@ With no GPU the torch code runs on the CPU. `pytest -k cuda` runs the cases that
 import io
 
 import numpy as np
+import pillow_heif
 import pytest
 import torch
 from PIL import ExifTags, Image, ImageOps
 
+from benchmarks.films import write_video
 from facesearch import Gallery, PhotoError
+from facesearch.defaults import WEAK
 from facesearch.errors import ModelError
 from facesearch.model.folder import DEFAULT_MODEL, Model
 from facesearch.vision import cuda_jpeg
 from facesearch.vision.align import TEMPLATE
 from facesearch.vision.analyser import Analyser
-from facesearch.vision.batching import aligned_crops
+from facesearch.vision.batching import aligned_crops, cells_above
 from facesearch.vision.cpu import CpuEngine
 from facesearch.vision.cuda import CudaEngine
 from facesearch.vision.finder import Finder
+from facesearch.vision.footage import people_in
 from tests.helpers import overlap, side_by_side
+from tests.test_video import scene
 from tests.test_xmp import SIDECAR
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA GPU")
@@ -139,12 +144,48 @@ def test_a_batch_that_does_not_fit_is_halved(gpu, two):
 
     for network in (gpu._detector, gpu._extractor):
         network.register_forward_pre_hook(refuse_large)
-    most = 3
+    most = 4
     for ours, theirs in zip(analysed(gpu, paths), whole, strict=True):
         assert ours.faces[0].signature @ theirs.faces[0].signature > 0.995
     most = 0
     with pytest.raises(ModelError, match="out of memory"):
         analysed(gpu, paths)
+
+
+def test_every_format_gives_the_faces_that_a_cpu_finds(gpu, real, folder, hopper, monkeypatch):
+    monkeypatch.delattr(torch.Tensor, "__array__")  # A GPU's tensors cannot pass for arrays.
+    pillow_heif.from_pillow(hopper.resize((2048, 2400))).save(folder / "large.heic", quality=50)
+    paths = [folder / "large.heic", *sorted((real / "formats").iterdir())]
+    paths += sorted((real / "regions").glob("*.jpg")) + sorted((real / "groups").glob("*.jpg"))[:2]
+    for ours, theirs in zip(
+        analysed(gpu, paths), analysed(CpuEngine(DEFAULT_MODEL), paths), strict=True
+    ):
+        assert (ours.width, ours.height) == (theirs.width, theirs.height)
+        for face in (face for face in theirs.faces if face.quality > WEAK):
+            assert max(face.signature @ other.signature for other in ours.faces) > 0.9
+
+
+def test_a_video_gives_the_people_that_a_cpu_finds(gpu, tmp_path, hopper, collins, monkeypatch):
+    monkeypatch.delattr(torch.Tensor, "__array__")
+    film = write_video(tmp_path / "film.mp4", [scene(hopper)] * 30 + [scene(collins)] * 30)
+    ours, theirs = (
+        people_in(Analyser.on(engine, Model.load(DEFAULT_MODEL)), str(film))
+        for engine in (gpu, CpuEngine(DEFAULT_MODEL))
+    )
+    assert len(ours) == 2
+    assert all(a.signature @ b.signature > 0.95 for a, b in zip(ours, theirs, strict=True))
+
+
+def test_batches_come_in_few_shapes(gpu, hopper):
+    """A GPU plans each shape anew."""
+    shapes = set()
+    for network in (gpu._detector, gpu._extractor):
+        network.register_forward_pre_hook(lambda _, inputs: shapes.add(inputs[0].shape))
+    for count in range(5, 9):
+        pictures = [gpu._upload(np.asarray(hopper.resize((30 * count, 240))))] * count
+        cells_above(gpu, pictures, 0.5)
+        assert len(gpu.features(np.zeros((count, 96, 96, 3), np.uint8))) == count
+    assert len(shapes) == 2
 
 
 @needs_gpu

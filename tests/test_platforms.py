@@ -14,7 +14,7 @@ import pytest
 import facesearch
 from facesearch.indexer import database, files, folders, walk
 from facesearch.model.folder import DEFAULT_MODEL
-from facesearch.vision import runtime
+from facesearch.vision import recogniser, runtime
 
 
 def changed(status, **fields):
@@ -49,7 +49,7 @@ def test_a_file_that_is_only_in_the_cloud_is_not_opened(gallery, two, monkeypatc
         patch.setattr(os, "open", lambda p, *a, **k: opened.append(p) or real_open(p, *a, **k))
         gallery.index(two)
         skipped = [(one.path.name, one.reason) for one in gallery.status().skipped]
-    assert skipped == [("collins.jpg", files.IN_THE_CLOUD)]
+    assert skipped == [(name, files.IN_THE_CLOUD) for name in ("collins.jpg", "film.mov")]
     names = {os.path.basename(os.fsdecode(path)) for path in opened}
     assert names & {"hopper.jpg", "collins.jpg", "film.mov"} == {"hopper.jpg"}
     assert gallery.index().faces == 2  # now that it has been downloaded
@@ -93,13 +93,35 @@ def old_gpu(monkeypatch):
     monkeypatch.setattr(torch, "ones", no_kernel)
 
 
-def test_a_gpu_that_cannot_run_is_refused_or_left_with_its_cause(run, two, asked, old_gpu, caplog):
+def test_a_gpu_that_cannot_run_is_refused_or_left_with_its_cause(
+    run, two, asked, old_gpu, caplog, monkeypatch
+):
+    monkeypatch.setattr(recogniser, "_SECONDS_TO_START_GPU", 0)
     assert run("index", two, "--device", "cuda").refused("no kernel image")
     assert run("index", two).status == 0
     assert "using the CPU" in caplog.text and "no kernel image" in caplog.text
     assert run("query", asked, "--device", "cuda").refused("no kernel image")
     (status,) = run.json("status")
     assert (status["device"], status["faces"], status["skipped"]) == ("cpu", 2, [])
+
+
+@pytest.mark.parametrize(
+    ("asked_for", "gigabytes", "photos", "chosen"),
+    [
+        ("auto", 24, 1, "cpu"),
+        ("auto", 24, 100_000, "cuda"),
+        ("auto", 4, 100_000, "cpu"),
+        ("cuda", 4, 1, "cuda"),
+    ],
+)
+def test_a_gpu_is_chosen_where_it_is_quicker(asked_for, gigabytes, photos, chosen, monkeypatch):
+    torch = pytest.importorskip("torch")
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda: (gigabytes << 30, 80 << 30))
+    monkeypatch.setattr(recogniser, "choose_device", lambda _: "cuda")
+    for module in (runtime, recogniser):
+        monkeypatch.setattr(module, "cores", lambda: 8)
+    one = recogniser.Recogniser(lambda: DEFAULT_MODEL, asked_for)
+    assert one.device_for(photos * recogniser.SECONDS_A_PHOTO) == chosen
 
 
 def test_a_network_that_cannot_run_is_not_blamed_on_photos(run, two, tmp_path):

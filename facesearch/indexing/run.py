@@ -24,7 +24,7 @@ from facesearch.people.regroup import group_new_faces
 from facesearch.progress import Progress
 from facesearch.results import Changes, IndexReport
 from facesearch.signatures import Signatures
-from facesearch.vision.recogniser import Recogniser
+from facesearch.vision.recogniser import SECONDS_A_PHOTO, Recogniser
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,10 @@ class Indexer:
 
     def _pool(self, folders: Sequence[bytes], cluster: str | None) -> Pool:
         if cluster is None:
-            return Workers(self.recogniser.model.folder, self.recogniser.device)
+            with self.database.read() as connection:
+                pending = sum(files.count_pending(connection, folder) for folder in folders)
+            device = self.recogniser.device_for(pending * SECONDS_A_PHOTO)
+            return Workers(self.recogniser.model.folder, device)
         from facesearch.indexing.workers.cluster.pool import ClusterPool
 
         return ClusterPool(

@@ -54,15 +54,9 @@ def _plan(connection: Connection, signatures: Signatures, waiting: list[int]) ->
 
     model, size, chosen = signatures.model, signatures.vectors.refresh(connection), None
     if len(waiting) < _FEW * size:
-        probes = (
-            model.bayesian.probe(one[None], 1)
-            for one in catalogue.read_faces(connection, waiting).signatures
-        )
-        near = [
-            face
-            for probe in probes
-            for face in signatures.vectors.search(probe, _NEIGHBOURS).tolist()
-        ]
+        faces = catalogue.read_faces(connection, waiting).signatures
+        probes = np.stack([model.bayesian.probe(one[None], 1) for one in faces])
+        near = signatures.vectors.search_all(probes, _NEIGHBOURS).tolist()
         chosen = groups.with_fellows(connection, [*waiting, *near])
     read = groups.read_grouped(connection, chosen, WEAK, model.width)
     ids, rejected = read.ids, dict[int, set[int]]()

@@ -3,10 +3,10 @@
 It also runs on torch's CPU device, in single precision, which is how it is tested with no GPU.
 """
 
-import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import cv2
@@ -20,7 +20,6 @@ from facesearch.errors import ModelError, PhotoError
 from facesearch.media.decode import Source, try_to_read
 from facesearch.media.picture import Picture, Zoom
 from facesearch.media.plain_jpeg import WHOLE, Part
-from facesearch.model.cells import STRIDES
 from facesearch.model.folder import read_manifest
 from facesearch.model.modules import load_module
 from facesearch.text import first_line
@@ -28,13 +27,16 @@ from facesearch.vision.align import shrink_step, view
 from facesearch.vision.cuda_jpeg import decode_jpegs
 from facesearch.vision.engine import Answer, Image, Item
 
-_FACES_AT_ONCE = 4096
+# cuDNN plans each new shape of batch: the detector's in 15 ms, and the extractor's in 600 ms.
+# Spare pixels cost a GPU far less, so batches are padded to a few shapes.
+_FACES_AT_ONCE = {"cuda": 256, "cpu": 4}
+_SMALL_STEP, _LARGE_STEP = 128, 256  # of the detector's sides
 
 
 class CudaEngine:
     """An Engine. Results are fetched only once a whole stage is queued, so the GPU seldom waits."""
 
-    pixels_at_once = sys.maxsize
+    pixels_at_once = 1 << 24
 
     def __init__(self, folder: Path, device: str) -> None:
         self._folder, self._manifest = folder, read_manifest(folder)
@@ -63,14 +65,14 @@ class CudaEngine:
         self, work: Callable[[Sequence[Item]], list[Answer]], photos: Sequence[Item]
     ) -> Iterator[Answer]:
         """A batch that does not fit is halved."""
-        try:
-            answers = work(photos)
-        except torch.OutOfMemoryError as error:
-            if len(photos) == 1:
-                raise ModelError("the GPU is out of memory; use the cpu device") from error
-        except RuntimeError as error:  # which is how torch reports every fault of CUDA
-            raise ModelError(f"the GPU failed: {first_line(error)}; use the cpu device") from error
-        else:
+        with _explained():
+            try:
+                answers = work(photos)
+            except torch.OutOfMemoryError:
+                if len(photos) == 1:
+                    raise
+                answers = None
+        if answers is not None:
             yield from answers
             return
         yield from self.in_batches(work, photos[: len(photos) // 2])
@@ -101,14 +103,14 @@ class CudaEngine:
         return image.rot90(turns)
 
     def padded(self, side: int) -> int:
-        """Large sides are rounded up further than the detector needs, so more share a batch."""
-        return side + -side % (STRIDES[-1] if side <= 256 else 128)
+        return side + -side % (_SMALL_STEP if side <= _LARGE_STEP else _LARGE_STEP)
 
     def detect(self, images: Sequence[Image], height: int, width: int) -> Tensor:
-        batch = torch.zeros((len(images), height, width, 3), dtype=torch.uint8, device=self._device)
-        for slot, image in zip(batch, images, strict=True):
+        slots = 1 << (len(images) - 1).bit_length()
+        batch = torch.zeros((slots, height, width, 3), dtype=torch.uint8, device=self._device)
+        for slot, image in zip(batch, images, strict=False):
             slot[: image.shape[0], : image.shape[1]] = image
-        return self._detector(batch)
+        return self._detector(batch)[: len(images)]
 
     def above(self, outputs: Tensor, least: float) -> tuple[Ints, Ints, Floats]:
         hits = (outputs[..., 0] > least).nonzero()
@@ -133,22 +135,36 @@ class CudaEngine:
         planes = functional.avg_pool2d(image.permute(2, 0, 1)[None].float(), step)
         # Torch's grids run from −1 to 1 between the outer edges of the pixels.
         size = step * np.array([[planes.shape[3]], [planes.shape[2]]])
-        from_grid = np.array([[side, 0, side - 1], [0, side, side - 1], [0, 0, 2]]) / 2
-        affine = np.stack([cv2.invertAffineTransform(matrix) for matrix in matrices]) @ from_grid
+        affine = np.stack([cv2.invertAffineTransform(matrix) for matrix in matrices])
         affine = ((2 * affine + (1 - size) * (0, 0, 1)) / size).astype(np.float32)
-        grid = functional.affine_grid(self._upload(affine), [len(affine), 3, side, side], False)
+        grid = _places(side, self._device) @ self._upload(affine).mT
         crops = functional.grid_sample(planes, grid.view(1, -1, side, 2), align_corners=False)
         return crops[0].permute(1, 2, 0).round().byte().reshape(-1, side, side, 3)
 
     def features(self, crops: Pixels) -> Floats:
-        def extract(numbers: Sequence[int]) -> list[Floats]:
-            faces = self._upload(crops[numbers[0] : numbers[-1] + 1])
-            faces = view(faces, self._manifest["input_side"])
-            sides = [faces, faces.flip(2)] if self._manifest["add_mirror"] else [faces]
-            outputs = self._extractor(torch.cat(sides))
-            return [outputs.float().view(len(sides), len(faces), -1).sum(0).cpu().numpy()]
+        at_once, parts = _FACES_AT_ONCE[self._device.type], []
+        with _explained():
+            for start in range(0, len(crops), at_once):
+                faces = self._upload(crops[start : start + at_once])
+                faces = functional.pad(faces, (0, 0, 0, 0, 0, 0, 0, at_once - len(faces)))
+                faces = view(faces, self._manifest["input_side"])
+                sides = [faces, faces.flip(2)] if self._manifest["add_mirror"] else [faces]
+                parts.append(torch.stack([self._extractor(side).float() for side in sides]).sum(0))
+            return torch.cat(parts)[: len(crops)].cpu().numpy()
 
-        numbers = range(len(crops))
-        blocks = (numbers[n : n + _FACES_AT_ONCE] for n in numbers[::_FACES_AT_ONCE])
-        parts = [part for block in blocks for part in self.in_batches(extract, block)]
-        return np.concatenate(parts)
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError as error:
+        raise ModelError("the GPU is out of memory; use the cpu device") from error
+    except RuntimeError as error:  # which is how torch reports every fault of CUDA
+        raise ModelError(f"the GPU failed: {first_line(error)}; use the cpu device") from error
+
+
+@cache
+def _places(side: int, device: torch.device) -> Tensor:
+    """The x, y and 1 of each pixel of a square, row by row."""
+    y, x = np.indices((side, side), np.float32).reshape(2, -1)
+    return torch.from_numpy(np.column_stack([x, y, np.ones_like(x)])).to(device)

@@ -22,11 +22,22 @@ log = logging.getLogger(__name__)
 
 Network: TypeAlias = Callable[[Pixels], Floats]
 _CUDA_PROVIDER = "CUDAExecutionProvider"
+_GPU_BYTES_A_WORKER = 3 << 30  # its CUDA context, and a batch of decoded camera photos
 
 
 def cores() -> int:
     """How many cores this process may use."""
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def workers_on(device: str) -> int:
+    """A process for each core, as far as a GPU's free memory holds them."""
+    if device == "cpu":
+        return cores()
+    import torch
+
+    free, _ = torch.cuda.mem_get_info()
+    return min(max(free // _GPU_BYTES_A_WORKER, 1), cores())
 
 
 def choose_device(device: str) -> str:

@@ -11,9 +11,8 @@ from pathlib import Path
 
 from facesearch.errors import FaceSearchError
 from facesearch.indexing.workers.pool import Died, Job, Outcome, Pool
-from facesearch.vision.runtime import cores
+from facesearch.vision.runtime import workers_on
 
-_MOST_ON_GPU = 4  # each holds a CUDA context of its own
 _GPU_BATCH = 128, 48 << 20  # files and bytes
 _ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
@@ -66,7 +65,7 @@ class Workers(Pool):
     """Processes start as work comes, so a run with nothing new starts none."""
 
     def __init__(self, model: Path, device: str) -> None:
-        super().__init__(cores() if device == "cpu" else min(cores(), _MOST_ON_GPU))
+        super().__init__(workers_on(device))
         if device != "cpu":
             self.batch_files, self.batch_bytes = _GPU_BATCH
         self._arguments = model, device

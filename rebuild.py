@@ -65,10 +65,12 @@ def rebuild(
         for number, (steps, pace, seed, settings) in enumerate(rounds[first:], first):
             folder = work / f"{train.__name__}-{number}"
             if "layer_steps" in settings:
-                settings = {"layer_steps": LayerSteps(*map(scaled, settings["layer_steps"]))}
+                forced, chained, faces_at_once = settings["layer_steps"]
+                layer_steps = LayerSteps(scaled(forced), scaled(chained), faces_at_once)
+                settings = {"layer_steps": layer_steps}
             if not (folder / "model.json").exists():
                 run = Run(folder, work, scaled(steps), batch, threads, device, seed, pace)
-                run = replace(run, base=previous, from_scratch=not number)
+                run = replace(run, base=previous, from_scratch=not number, compiled=device != "cpu")
                 train(run, *sources, **settings)
             previous = folder
     shutil.copytree(previous, out)

@@ -25,7 +25,7 @@ def agreement(lfw: Path, device: str = "cpu") -> None:
         ("int8", int8),
         ("torch", Analyser.on(CudaEngine(DEFAULT_MODEL, device), model)),
     ):
-        subjects = np.stack([analyser.finder.find(path).subject()[0] for path in paths])
+        subjects = np.stack([analyser.finder.find(path).subject().crop for path in paths])
         blocks = np.array_split(subjects, len(subjects) // 64 + 1)
         signatures = np.concatenate([analyser.embedder.signatures(block) for block in blocks])
         scores = pairs.scores(model.bayesian.pair_scores, signatures)

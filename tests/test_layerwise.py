@@ -10,9 +10,10 @@ from facesearch.model.folder import DEFAULT_MODEL, read_manifest
 from facesearch.model.maths import unit
 from facesearch.model.modules import load_module
 from facesearch.training import int8_form, spoiling
-from facesearch.training.layerwise import LayerTeacher
+from facesearch.training.layer_teacher import LayerTeacher
 from facesearch.vision.cpu import CpuEngine
 from facesearch.vision.finder import Finder
+from tests.test_networks import needs_gpu
 from tests.test_training import ColourTeacher, finds_its_own
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
@@ -59,8 +60,19 @@ def test_a_teacher_gives_its_layers_only_if_they_fit(tmp_path, crop):
         return LayerTeacher.open(exported(teacher, tmp_path / "teacher.onnx"), tmp_path, 1)
 
     assert opened(ColourTeacher()) is None and opened(LayeredTeacher((2, 2, 2, 2))) is None
-    _, maps = opened(LayeredTeacher()).teach(np.stack([crop] * 5))
+    _, *maps = opened(LayeredTeacher()).teach(torch.tensor(np.stack([crop] * 5)))
     assert [one.shape[2] for one in maps] == [28] * 4 + [14] * 4 + [7] * 10 + [3] * 3
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
+def test_a_teacher_in_torch_teaches_what_onnx_runtime_does(tmp_path, crop, device):
+    torch.manual_seed(0)
+    teacher = LayerTeacher.open(exported(LayeredTeacher(), tmp_path / "t.onnx"), tmp_path, 1)
+    crops = torch.tensor(np.stack([crop, crop[::-1], 255 - crop]))
+    expected = teacher.teach(crops)
+    teacher.move_to_torch(device, len(crops))
+    for ours, theirs in zip(teacher.teach(crops.to(device)), expected, strict=True):
+        assert ours.float().cpu().numpy() == pytest.approx(theirs.numpy(), abs=0.02)
 
 
 def test_a_student_of_layers_is_a_model_folder_that_works(

@@ -130,7 +130,7 @@ def test_a_trained_detector_is_exported_and_evaluated(run, two, tmp_path, hopper
 
 
 def test_a_resumed_run_equals_an_unbroken_one(tmp_path, monkeypatch):
-    monkeypatch.setattr(loop, "SAVE_EVERY", 3)
+    monkeypatch.setitem(loop.SAVE_EVERY, "cpu", 3)
 
     def train(checkpoint, stop_at=None):
         def loss(outputs, progress, wanted):

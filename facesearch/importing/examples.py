@@ -39,7 +39,7 @@ def from_folder(folder: Path, finder: Finder, progress: Progress) -> Examples:
     chosen, crops = enough[:_MOST_PEOPLE], []
     for done, each in enumerate(chosen, 1):
         found = (one for one in finder.find_all(each) if isinstance(one, Found) and len(one.faces))
-        crops.append([one.subject()[0] for one in found])
+        crops.append([one.subject().crop for one in found])
         progress("Finding faces", done, len(chosen))
     crops = [each for each in crops if len(each) >= FEWEST_FACES]
     _check_enough(len(crops), f"{folder} has")

@@ -28,6 +28,16 @@ def jitter(crop: Pixels, rng: np.random.Generator) -> Pixels:
     return cv2.flip(crop, 1) if rng.random() < 0.5 else crop
 
 
+def reshape(crop: Pixels, rng: np.random.Generator) -> Pixels:
+    """A face of other proportions: the points of a coarse grid move by a few pixels each."""
+    side = len(crop)
+    moves = rng.uniform(1, 3.5) * rng.standard_normal((4, 4, 2), np.float32)
+    places = np.indices((side, side), np.float32)[::-1].transpose(1, 2, 0)
+    places = places + cv2.resize(moves, (side, side), interpolation=cv2.INTER_CUBIC)
+    x, y = places[..., 0], places[..., 1]
+    return cv2.remap(crop, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
 def recolour(pixels: Pixels, rng: np.random.Generator, strength: float = 1.0) -> Pixels:
     """Change brightness, contrast, saturation and tint; sometimes to grey or sepia."""
     saturation = 0.0 if rng.random() < 0.08 else 1 + strength * rng.uniform(-0.3, 0.3)

@@ -27,6 +27,7 @@ _SHARES = [
     np.repeat(share, CROP).reshape(CROP, CROP).astype(np.float32)
     for share in (np.full(CROP, 0.5), _ramp(52, 3), _ramp(62, 2.5), 0.25 + 0.5 * _ramp(52, 4))
 ]
+KINDS_OF_BLEND = len(_SHARES)
 
 
 def blend(first: Pixels, second: Pixels, kind: int) -> Pixels:
@@ -57,11 +58,11 @@ class Blends:
             key = hashlib.sha256(teacher.digest + chosen.tobytes() + faces[0].tobytes())
             file = cache / f"blends-{key.hexdigest()[:16]}.npz"
             if not file.exists():
-                partners, kinds = _partners(faces), [n % len(_SHARES) for n in range(len(faces))]
-                made = map(blend, faces, (faces[n] for n in partners), kinds)
+                others, kinds = partners(faces), [n % KINDS_OF_BLEND for n in range(len(faces))]
+                made = map(blend, faces, (faces[n] for n in others), kinds)
                 np.savez(
                     partial := file.with_suffix(".partial.npz"),
-                    recipes=np.column_stack([chosen, chosen[partners], kinds]),
+                    recipes=np.column_stack([chosen, chosen[others], kinds]),
                     signatures=teacher.signatures(np.stack(list(made))).astype(np.float16),
                 )
                 partial.replace(file)
@@ -77,7 +78,7 @@ class Blends:
         return blend(first, second, self._recipes[index, 2])
 
 
-def _partners(faces: list[Pixels]) -> Ints:
+def partners(faces: list[Pixels]) -> Ints:
     """For each face, one of the four others whose pose and light are most like its own."""
     small = [cv2.resize(f[16:88, 12:84], (12, 12), interpolation=cv2.INTER_AREA) for f in faces]
     grey = np.mean(small, 3, np.float32).reshape(len(faces), -1)
@@ -85,4 +86,4 @@ def _partners(faces: list[Pixels]) -> Ints:
     likeness = shapes @ shapes.T
     likeness[likeness > 0.999] = -1  # itself
     places = np.random.default_rng(0).integers(min(4, len(faces)), size=len(faces))
-    return np.argsort(-likeness)[np.arange(len(faces)), places]
+    return np.argpartition(-likeness, np.unique(places))[np.arange(len(faces)), places]

@@ -19,11 +19,13 @@ from facesearch.model.folder import DEFAULT_MODEL, read_manifest
 from facesearch.training.teachers import Labeller, Teacher
 from facesearch.vision.align import align
 from facesearch.vision.cpu import CpuEngine
-from facesearch.vision.finder import Finder
+from facesearch.vision.finder import Finder, Subject
+from facesearch.vision.quality import turn
 
 log = logging.getLogger(__name__)
 
 SHARD = 2048
+_SHARD_FORMAT = b"2"  # in each shard's name, so that one with other contents is made anew
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Crops:
     shards: list[Pixels]  # memory-mapped, (SHARD, CROP, CROP, 3) each
     portraits: Ints  # (n,) positions in the list
     sizes: Floats  # (n,) face size in the source's pixels
+    turns: Floats  # (n,) how far each head is turned
     signatures: Floats  # (n, d) from the teacher
 
     def __getitem__(self, index: int) -> Pixels:
@@ -40,16 +43,17 @@ class Crops:
         return self.shards[shard][row]
 
 
-def _by_yunet(labeller: Labeller, path: Path) -> tuple[Pixels, float] | None:
+def _by_yunet(labeller: Labeller, path: Path) -> Subject | None:
     pixels = read_photo(path).pixels
     if not len(faces := labeller.detect_portrait(pixels)):
         return None
     subject = most_central(faces.boxes, *pixels.shape[1::-1])
-    return align(pixels, faces.landmarks[subject]), sizes(faces.boxes)[subject]
+    landmarks = faces.landmarks[subject]
+    return Subject(align(pixels, landmarks), sizes(faces.boxes)[subject], landmarks)
 
 
-def subject_finder(model: Path, threads: int = 1) -> Callable[[Path], tuple[Pixels, float] | None]:
-    """A function from a portrait to its subject's crop and size, as a model folder sees them."""
+def subject_finder(model: Path, threads: int = 1) -> Callable[[Path], Subject | None]:
+    """A function from a portrait to its subject, as a model folder sees it."""
     finder = Finder(CpuEngine(model, threads), read_manifest(model)["detection_threshold"])
     return lambda path: found.subject() if len((found := finder.find(path)).faces) else None
 
@@ -57,16 +61,18 @@ def subject_finder(model: Path, threads: int = 1) -> Callable[[Path], tuple[Pixe
 def _write_shard(paths: Sequence[Path], stem: Path, yunet: Path | None, teacher: Teacher) -> None:
     find = partial(_by_yunet, Labeller(yunet)) if yunet else subject_finder(DEFAULT_MODEL)
     crops = np.zeros((len(paths), CROP, CROP, 3), np.uint8)
-    face_sizes = np.zeros(len(paths), np.float32)
+    face_sizes, turns = np.zeros((2, len(paths)), np.float32)
     for row, path in enumerate(paths):
         try:
             if subject := find(path):
-                crops[row], face_sizes[row] = subject
+                crops[row], face_sizes[row] = subject.crop, subject.size
+                turns[row] = turn(subject.landmarks)
         except PhotoError as error:
             log.warning("skipped %s: %s", path, error.reason)
     np.save(stem.with_suffix(".npy"), crops)
     unfinished = stem.with_suffix(".partial.npz")
-    np.savez(unfinished, sizes=face_sizes, signatures=teacher.signatures(crops).astype(np.float16))
+    signatures = teacher.signatures(crops).astype(np.float16)
+    np.savez(unfinished, sizes=face_sizes, turns=turns, signatures=signatures)
     unfinished.replace(stem.with_suffix(".npz"))
 
 
@@ -84,7 +90,7 @@ def prepare_crops(
 
     def shard(start: int) -> Path:
         chunk = paths[start : start + SHARD]
-        key = hashlib.sha256(models + repr([*map(_stamp, chunk)]).encode())
+        key = hashlib.sha256(_SHARD_FORMAT + models + repr([*map(_stamp, chunk)]).encode())
         stem = cache / key.hexdigest()[:16]
         if not stem.with_suffix(".npz").exists():
             _write_shard(chunk, stem, labeller, teacher)
@@ -102,5 +108,6 @@ def prepare_crops(
         [np.load(stem.with_suffix(".npy"), mmap_mode="r") for stem in stems],
         found,
         face_sizes[found],
+        np.concatenate([label["turns"] for label in labels])[found],
         np.concatenate([label["signatures"] for label in labels])[found].astype(np.float32),
     )

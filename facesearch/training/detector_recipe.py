@@ -43,7 +43,8 @@ def train_detector(
     )
     checkpoint = run.checkpoint("detector", wider, scenes, portraits, labeller, network.blocks)
     if labeller:
-        student = Imitator(network, data, labeller, run.work, run.threads)
+        threads = 1 if run.samplers else run.threads  # A forked process has no other threads.
+        student = Imitator(network, data, labeller, run.work, threads)
         fit(student, student.sample, student.loss, schedule, checkpoint)
     else:
         loss = partial(losses.detection, cells(SIDE, SIDE))

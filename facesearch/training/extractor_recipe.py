@@ -2,6 +2,7 @@
 
 import copy
 import logging
+import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
@@ -20,7 +21,8 @@ from facesearch.training import losses
 from facesearch.training.export import export
 from facesearch.training.extractor_data import ExtractorData
 from facesearch.training.held_out import HeldOut, finish
-from facesearch.training.layerwise import LayerTeacher, Student
+from facesearch.training.layer_teacher import LayerTeacher
+from facesearch.training.layerwise import Student
 from facesearch.training.loop import fit
 from facesearch.training.run import Run
 from facesearch.training.scoring import choose, to_judge
@@ -47,16 +49,19 @@ TUNED = _Way(losses.Weights(1, 1, 0.3), rate=0.0005, passes=12)
 ALONE = _Way(losses.Weights(0, 1, 1), rate=0.02, passes=30)
 
 
+_LAYER_BATCH = 32  # Each face gives thousands of targets, so more steps beat larger batches.
+
+
 class LayerSteps(NamedTuple):
-    """How many batches each phase of layer-by-layer distillation takes."""
+    """How many batches each phase of layer-by-layer distillation takes, and their size."""
 
     forced: int
     chained: int
+    batch: int = _LAYER_BATCH
 
 
-_LAYER_STEPS_PER_STEP = LayerSteps(forced=5, chained=10)  # of the last phase, on names
-_LAYER_BATCH = 32  # Each face gives thousands of targets, so more steps beat larger batches.
-_FORCED_RATE, _CHAINED_RATE = 0.03, 0.0015
+_FORCED_STEPS, _CHAINED_STEPS = 5, 10  # for each step of the last phase, on names
+_FORCED_RATE, _CHAINED_RATE = 0.03, 0.0015  # at that batch size; they grow as its root
 _LAYER_DECAY = 0.005
 
 
@@ -89,9 +94,11 @@ def train_extractor(
         _rotate_features(start, *data.sample(np.random.default_rng(run.seed), 2048)[:2])
     if layers and isinstance(network, EdgeDeepID2):
         layer_steps = layer_steps or LayerSteps(
-            *(n * schedule.steps for n in _LAYER_STEPS_PER_STEP)
+            _FORCED_STEPS * schedule.steps,
+            _CHAINED_STEPS * schedule.steps,
+            min(run.batch, _LAYER_BATCH),
         )
-        _distil_layers(run, Student(network, training_set, layers), training_set, layer_steps)
+        distil_layers(run, network, training_set, layers, layer_steps)
 
     before = copy.deepcopy(network) if way in (TUNED, DISTILLED) else None
     centres = torch.tensor(training_set.centres).float()
@@ -109,20 +116,26 @@ def train_extractor(
     finish(run, training_set, held, Model.load(run.base) if way is TUNED else None)
 
 
-def _distil_layers(
-    run: Run, student: Student, training_set: TrainingSet, steps: LayerSteps
+def distil_layers(
+    run: Run,
+    network: EdgeDeepID2,
+    training_set: TrainingSet,
+    teacher: LayerTeacher,
+    steps: LayerSteps,
 ) -> None:
     """A trained network is past the first phase, in which each layer learns alone."""
+    student = Student(network, training_set, teacher)
+    if run.device != "cpu":
+        teacher.move_to_torch(run.device, steps.batch)
 
     def phase(name: str, count: int, rate: float, *earlier: int) -> None:
         log.info("teaching the layers, %s", name)
         student.forced = name == "forced"
+        rate *= math.sqrt(steps.batch / _LAYER_BATCH)
         schedule = replace(run.schedule(rate, 0), steps=count, decay=_LAYER_DECAY)
-        schedule = replace(
-            schedule, batch=min(run.batch, _LAYER_BATCH), seed=run.seed + sum(earlier)
-        )
+        schedule = replace(schedule, batch=steps.batch, seed=run.seed + sum(earlier))
         checkpoint = run.checkpoint(name, training_set.digest, rate, *earlier)
-        fit(student, student.sample, student.loss, schedule, checkpoint, 1 + len(student.targets))
+        fit(student, student.sample, student.loss, schedule, checkpoint, inputs=2)
 
     if run.from_scratch:
         student.set_scales()

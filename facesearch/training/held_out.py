@@ -37,7 +37,7 @@ class HeldOut:
     def find(cls, run: Run, portraits: Sequence[Portrait]) -> HeldOut:
         """The subjects as the product sees them: through the draft's own detector."""
         find = subject_finder(run.draft, run.threads)
-        found = [(portrait, face[0]) for portrait in portraits if (face := find(portrait.path))]
+        found = [(portrait, face.crop) for portrait in portraits if (face := find(portrait.path))]
         people = number_people([portrait for portrait, _ in found])
         if len({*people}) < _FEWEST_FOUND:
             raise FaceSearchError(

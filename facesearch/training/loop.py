@@ -7,16 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from facesearch.errors import FaceSearchError
+from facesearch.training.batches import Sampler, batches
 
 log = logging.getLogger(__name__)
 
-SAVE_EVERY = 100
+SAVE_EVERY = {"cpu": 100, "cuda": 500}  # steps
 
 
 @dataclass(frozen=True)
@@ -27,6 +26,7 @@ class Schedule:
     seed: int = 0
     device: str = "cpu"
     compiled: bool = False
+    samplers: int = 0  # processes that draw batches ahead
     own_statistics: bool = True  # False keeps batch norm's, for data too narrow to give them
     decay: float = 0.02  # of the weight matrices
 
@@ -56,7 +56,7 @@ def _as_matrix(weight: Tensor) -> Tensor:
 
 def fit(
     network: nn.Module,
-    sample: Callable[[np.random.Generator, int], tuple[NDArray[Any], ...]],
+    sample: Sampler,
     loss: Callable[..., dict[str, Tensor]],
     schedule: Schedule,
     checkpoint: Path,
@@ -98,18 +98,20 @@ def fit(
             part.load_state_dict(saved[name])
         log.info("going on from step %d", first)
 
-    forward = torch.compile(network, dynamic=False) if schedule.compiled else network
-    every = min(SAVE_EVERY, max(schedule.steps // 5, 1))
+    # A GPU would spend most of its time waiting for small kernels, unless they replay as a graph.
+    mode = "reduce-overhead" if device.type == "cuda" else None
+    forward = torch.compile(network, dynamic=False, mode=mode) if schedule.compiled else network
+    every = min(SAVE_EVERY[device.type], max(schedule.steps // 5, 1))
     history, started = [], time.monotonic()
-    for step in range(first, schedule.steps):
-        batch = sample(np.random.default_rng([schedule.seed, step]), schedule.batch)
-        tensors = [torch.from_numpy(array).to(device) for array in batch]
+    steps = range(first, schedule.steps)
+    drawn = batches(sample, steps, schedule.batch, schedule.seed, schedule.samplers, device)
+    for step, tensors in zip(steps, drawn, strict=True):
+        for tensor in (*weights, *others):
+            tensor.grad = None
         with half_precision(device):
             outputs = forward(*tensors[:inputs])
         terms = loss(outputs.float(), step / schedule.steps, *tensors[inputs:])
         values = torch.stack(list(terms.values()))
-        for tensor in (*weights, *others):
-            tensor.grad = None
         values.sum().backward()
         for matrix, weight in zip(matrices, weights, strict=True):
             assert weight.grad is not None

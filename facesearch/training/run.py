@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import shutil
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -61,6 +62,11 @@ class Run:
         """Where the model is put together, so that `out` appears whole or not at all."""
         return self.work / "draft"
 
+    @property
+    def samplers(self) -> int:
+        """A GPU leaves the other cores free to draw batches. That needs Linux's fork."""
+        return self.threads - 1 if self.device != "cpu" and sys.platform == "linux" else 0
+
     def begin(self) -> None:
         """The draft starts as a whole model, which gives it the network that is not trained."""
         if Model.load(self.base).imported:
@@ -80,7 +86,15 @@ class Run:
         """`samples` is the recipe's usual number. This also seeds the weights made after it."""
         torch.manual_seed(self.seed)
         steps = self.steps or max(samples // self.batch, _FEWEST_STEPS)
-        return Schedule(steps, self.batch, rate * self.pace, self.seed, self.device, self.compiled)
+        return Schedule(
+            steps,
+            self.batch,
+            rate * self.pace,
+            self.seed,
+            self.device,
+            self.compiled,
+            self.samplers,
+        )
 
     def checkpoint(self, name: str, *settings: object) -> Path:
         """A run goes on only from one with the same settings, though its steps may differ."""

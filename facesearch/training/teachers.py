@@ -1,7 +1,7 @@
 """The models that label training data: where the faces are, and whom they resemble."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Protocol
@@ -77,11 +77,6 @@ class OwnTeacher:
 
     def signatures(self, crops: Pixels) -> Floats:
         return unit(self._engine.features(crops))
-
-
-def teacher_input(faces: Sequence[Pixels]) -> Floats:
-    """(n, 3, 112, 112) RGB scaled to −1…1, from faces of that size."""
-    return cv2.dnn.blobFromImages(faces, 1 / 127.5, mean=(127.5,) * 3)
 
 
 class OnnxTeacher:

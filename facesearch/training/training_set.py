@@ -30,6 +30,8 @@ MOST_HELD_OUT = 1400
 # Cosines between the teacher's signatures.
 MISLABELLED_BELOW = 0.35
 SAME_PERSON_ABOVE = 0.55
+# Turned heads are drawn more often. Only 1% of CelebA's portraits pass the second turn.
+_WEIGHT_BY_TURN = (0.2, 0.35), (1, 3)
 
 
 @dataclass(frozen=True)
@@ -99,8 +101,10 @@ class TrainingSet:
         self.people = np.where(usable & (people >= 0), np.searchsorted(kept, people), -1)
         counts = np.bincount(self.people + 1)
         self._by_person = np.split(np.argsort(self.people, kind="stable"), np.cumsum(counts))[1:]
-        weights = np.where(self.people < 0, 0.6, np.minimum(1, 30 / counts[self.people + 1]))
+        weights = np.where(self.people < 0, 1.0, np.minimum(1, 30 / counts[self.people + 1]))
         weights *= usable * np.where((face_sizes < SMALL_FACE) & (people >= 0), 0.6, 1)
+        turns = np.concatenate([crops.turns for crops in self._sets])
+        weights *= np.interp(turns, *_WEIGHT_BY_TURN)
         self._weigh(weights)
         self.digest = hashlib.sha256(
             teacher.digest + weights.tobytes() + face_sizes.tobytes()

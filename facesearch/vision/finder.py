@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,6 +29,14 @@ _SETTLED_FOR = 0.94
 _LEAST_GAIN = 1.5  # in resolution, for a crowd to be searched again
 
 
+class Subject(NamedTuple):
+    """The face nearest a photo's centre."""
+
+    crop: Pixels
+    size: float  # in the photo's pixels
+    landmarks: Floats
+
+
 @dataclass(frozen=True)
 class Found:
     """A photo's faces from left to right, in its upright, full-size pixels."""
@@ -40,10 +49,11 @@ class Found:
     faces: Detections
     crops: Pixels  # (n, CROP, CROP, 3)
 
-    def subject(self) -> tuple[Pixels, float]:
-        """The crop and size of the face nearest the centre. There must be one."""
+    def subject(self) -> Subject:
+        """There must be a face."""
         nearest = most_central(self.faces.boxes, self.width, self.height)
-        return self.crops[nearest], float(sizes(self.faces.boxes)[nearest])
+        size = float(sizes(self.faces.boxes)[nearest])
+        return Subject(self.crops[nearest], size, self.faces.landmarks[nearest])
 
 
 @dataclass(frozen=True)

@@ -68,6 +68,12 @@ def iou(a: Floats, b: Floats) -> Floats:
     return shared / np.maximum(sizes(a)[:, None] ** 2 + sizes(b) ** 2 - shared, 1e-9)
 
 
+def paired_iou(a: Floats, b: Floats) -> Floats:
+    """The (n,) intersection over union of each of (n, 4) boxes with its own partner."""
+    shared = sizes(np.hstack([np.maximum(a, b)[:, :2], np.minimum(a, b)[:, 2:]])) ** 2
+    return shared / np.maximum(sizes(a) ** 2 + sizes(b) ** 2 - shared, 1e-9)
+
+
 def most_central(boxes: Floats, width: float, height: float) -> int:
     """Which of (n, 4) boxes is nearest a picture's centre: the subject of a portrait."""
     centres = (boxes[:, :2] + boxes[:, 2:]) / 2

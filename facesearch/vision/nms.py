@@ -2,17 +2,20 @@
 
 import numpy as np
 
-from facesearch.arrays import Floats
-from facesearch.boxes import Detections, intersections
+from facesearch.arrays import Floats, Ints
+from facesearch.boxes import Detections
 
 _MOST_CANDIDATES = 20_000
+_ONE_FACE = 0.5  # an IoU
+_MOSTLY_INSIDE = 0.75
 
 
-def consensus(rows: Floats) -> Floats:
-    """One row for the cells that see one face: their best score, and the surest ones' place."""
-    weights = rows[:, 0] ** 4
-    merged = weights @ rows / weights.sum()
-    merged[0] = rows[:, 0].max()
+def consensus(rows: Floats, starts: Ints) -> Floats:
+    """One row for each run of cells that see one face: their best score, and the surest ones'
+    place. The runs begin at `starts`."""
+    weights = rows[:, :1] ** 4
+    merged = np.add.reduceat(weights * rows, starts) / np.add.reduceat(weights, starts)
+    merged[:, 0] = np.maximum.reduceat(rows[:, 0], starts)
     return merged
 
 
@@ -22,12 +25,18 @@ def suppress(rows: Floats, threshold: float, apart: float = 0.35) -> Detections:
     Boxes that overlap by no more than `apart` are of different faces.
     """
     rows = rows[np.argsort(-rows[:, 0], kind="stable")[:_MOST_CANDIDATES]]
-    merged = []
-    while len(rows) and rows[0, 0] >= threshold:
-        boxes = rows[:, 1:5]
-        shared = intersections(boxes[:1], boxes)[0]
-        areas = (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
-        overlap = shared / (areas + areas[0] - shared)
-        merged.append(consensus(rows[overlap > 0.5]))
-        rows = rows[(overlap <= apart) & (shared <= 0.75 * areas)]
-    return Detections.from_rows(np.array(merged).reshape(-1, 15))
+    left, top, right, bottom = rows[:, 1:5].T.copy()
+    areas = (right - left) * (bottom - top)
+    remaining, faces = np.ones(len(rows), bool), []
+    for best in range(np.count_nonzero(rows[:, 0] >= threshold)):
+        if remaining[best]:
+            width = np.minimum(right, right[best]) - np.maximum(left, left[best])
+            height = np.minimum(bottom, bottom[best]) - np.maximum(top, top[best])
+            shared = np.maximum(width, 0) * np.maximum(height, 0)
+            overlap = shared / (areas + areas[best] - shared)
+            faces.append((remaining & (overlap > _ONE_FACE)).nonzero()[0])
+            remaining &= (overlap <= apart) & (shared <= _MOSTLY_INSIDE * areas)
+    if not faces:
+        return Detections.from_rows(rows[:0])
+    starts = np.cumsum([0, *map(len, faces[:-1])])
+    return Detections.from_rows(consensus(rows[np.concatenate(faces)], starts))

@@ -3,13 +3,13 @@
 What only resembled a face at one size and place seldom does so at another.
 """
 
-from collections.abc import Iterable, Sequence
-from itertools import chain
+from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
 from facesearch.arrays import Floats
-from facesearch.boxes import Detections, iou, sizes
+from facesearch.boxes import Detections, paired_iou, sizes
 from facesearch.vision.batching import cells_above
 from facesearch.vision.engine import Engine, Image
 from facesearch.vision.nms import consensus, suppress
@@ -17,6 +17,7 @@ from facesearch.vision.nms import consensus, suppress
 CANDIDATE_SHARE = 2 / 3
 """A face whose first score is under this share of a threshold hardly ever ends above it."""
 _BEYOND_DOUBT = 0.8
+_COMPANY_ODDS = 1.3  # the most that keeps the tuning photos at the threshold's precision
 _SIDE, _FACE = 128, 64
 MOST_ZOOM = 3
 _MOST_LOOKS = 500  # in one picture
@@ -32,16 +33,27 @@ def refine(
 ) -> list[Detections]:
     """Those faces of each picture whose two looks average `threshold` or more, best first."""
     rows = [faces.rows()[faces.scores >= CANDIDATE_SHARE * threshold] for faces in first]
-    doubtful = [[row for row in faces if row[0] < _BEYOND_DOUBT][:_MOST_LOOKS] for faces in rows]
+    doubtful = [np.flatnonzero(faces[:, 0] < _BEYOND_DOUBT)[:_MOST_LOOKS] for faces in rows]
     views = [
         view
-        for image, faces in zip(images, doubtful, strict=True)
-        for view in close_ups(engine, image, [row[1:5] for row in faces])
+        for image, faces, which in zip(images, rows, doubtful, strict=True)
+        for view in close_ups(engine, image, faces[which, 1:5])
     ]
-    for row, cells in zip(chain(*doubtful), cells_above(engine, views, _FAINTEST), strict=True):
-        row[:] = _revised(row, cells)
+    seen = iter(cells_above(engine, views, _FAINTEST))
+    for faces, which in zip(rows, doubtful, strict=True):
+        if len(which):
+            faces[which] = _revised(faces[which], [*islice(seen, len(which))])
     # Two may have come to the same face.
-    return [suppress(faces, threshold, apart=0.5) for faces in rows]
+    return [suppress(_in_company(faces), threshold, apart=0.5) for faces in rows]
+
+
+def _in_company(rows: Floats) -> Floats:
+    """A picture with one sure face is of people, so its doubtful ones are likelier to be faces."""
+    scores = rows[:, 0]
+    if (scores >= _BEYOND_DOUBT).any():
+        raised = _COMPANY_ODDS * scores / (_COMPANY_ODDS * scores + 1 - scores)
+        rows[:, 0] = np.maximum(scores, np.minimum(raised, _BEYOND_DOUBT))
+    return rows
 
 
 def landmarks_in(engine: Engine, image: Image, boxes: Floats) -> Detections:
@@ -49,26 +61,36 @@ def landmarks_in(engine: Engine, image: Image, boxes: Floats) -> Detections:
     usual = boxes[:, None, :2] + _USUAL_LANDMARKS * (boxes[:, None, 2:] - boxes[:, None, :2])
     rows = Detections(boxes, usual, np.zeros(len(boxes))).rows()
     seen = cells_above(engine, close_ups(engine, image, boxes), _FAINTEST)
-    return Detections.from_rows(np.array([*map(_revised, rows, seen)]))
+    return Detections.from_rows(_revised(rows, seen))
 
 
-def close_ups(engine: Engine, image: Image, boxes: Iterable[Floats]) -> list[Image]:
-    return engine.warp(image, [*map(_framing, boxes)], _SIDE)
+def close_ups(engine: Engine, image: Image, boxes: Floats) -> list[Image]:
+    if not len(boxes):
+        return []
+    zooms, shifts = _framing(boxes)
+    matrices = np.concatenate([zooms[..., None] * np.eye(2), shifts[..., None]], 2)
+    return engine.warp(image, [*matrices], _SIDE)
 
 
-def _framing(box: Floats) -> Floats:
-    zoom = min(_FACE / sizes(box[None])[0], MOST_ZOOM)
-    return np.column_stack([zoom * np.eye(2), _SIDE / 2 - zoom * (box[:2] + box[2:]) / 2])
+def _framing(boxes: Floats) -> tuple[Floats, Floats]:
+    """The (n, 1) zooms and then the (n, 2) shifts that give each box's close-up."""
+    zooms = np.minimum(_FACE / sizes(boxes), MOST_ZOOM)[:, None]
+    return zooms, _SIDE / 2 - zooms * (boxes[:, :2] + boxes[:, 2:]) / 2
 
 
-def _revised(row: Floats, cells: Floats) -> Floats:
-    """The mean of the two looks' scores, with the face placed nearer the surer one."""
-    matrix = _framing(row[1:5])
-    zoom, shift = matrix[0, 0], matrix[:, 2]
-    cells[:, 1:] = (cells[:, 1:] - np.tile(shift, 7)) / zoom
-    cells[:, 1:5] += 0.5 - 0.5 / zoom  # boxes count from pixels' edges, and warps from centres
-    cells = cells[iou(row[None, 1:5], cells[:, 1:5])[0] > _SAME_FACE]
-    if not len(cells):
-        return np.append(row[0] / 2, row[1:])
-    both = np.stack([row, consensus(cells)])
-    return np.append(both[:, 0].mean(), both[:, 0] @ both[:, 1:] / both[:, 0].sum())
+def _revised(rows: Floats, seen: Sequence[Floats]) -> Floats:
+    """The mean of the two looks' scores, with each face placed nearer the surer one.
+
+    `seen` holds the cells of each row's close-up.
+    """
+    cells, owners = np.concatenate(seen), np.repeat(np.arange(len(rows)), [*map(len, seen)])
+    zooms, shifts = (part[owners] for part in _framing(rows[:, 1:5]))
+    cells[:, 1:] = (cells[:, 1:] - np.tile(shifts, 7)) / zooms
+    cells[:, 1:5] += 0.5 - 0.5 / zooms  # boxes count from pixels' edges, and warps from centres
+    same = paired_iou(rows[owners, 1:5], cells[:, 1:5]) > _SAME_FACE
+    confirmed, starts = np.unique(owners[same], return_index=True)
+    second = np.zeros_like(rows)
+    second[confirmed] = consensus(cells[same], starts)
+    total = rows[:, :1] + second[:, :1]
+    nearer = rows[:, 1:] + (second - rows)[:, 1:] * second[:, :1] / np.maximum(total, _FAINTEST)
+    return np.hstack([total / 2, nearer])

@@ -3,6 +3,7 @@
 
 python3 run.py                 search a small gallery made from public-domain portraits
 python3 run.py FOLDER PHOTO    index your folder, and find the people of your photo in it
+python3 run.py --serve [ARG…]  open the page in a browser; the arguments go to `facesearch serve`
 python3 run.py --test [ARG…]   run the tests; the arguments go to pytest
 """
 
@@ -10,6 +11,7 @@ import os
 import subprocess
 import sys
 import venv
+from contextlib import suppress
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -35,6 +37,11 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] == ["--test"]:
         install("dev")
         return subprocess.call([PYTHON, "-m", "pytest", *arguments[1:]], cwd=HERE)
+    if arguments[:1] == ["--serve"]:
+        install("")
+        with suppress(KeyboardInterrupt):  # Ctrl+C is how the server is stopped.
+            return subprocess.call([PYTHON.with_name("facesearch"), "serve", *arguments[1:]])
+        return 0
     if not arguments:
         install("demo")
         return subprocess.call([PYTHON, HERE / "examples" / "demo.py"])

@@ -44,7 +44,9 @@ from facesearch.status import status
 from facesearch.vision.recogniser import Recogniser
 
 if TYPE_CHECKING:
+    from facesearch.browse import Browse
     from facesearch.duplicates.api import Duplicates
+    from facesearch.duplicates.review import Review as Review
     from facesearch.indexing.run import Indexer
     from facesearch.people.api import People
     from facesearch.pictures import Pictures
@@ -103,6 +105,13 @@ class Gallery:
         from facesearch.duplicates.api import Duplicates
 
         return Duplicates(self._indexer)
+
+    @cached_property
+    def browse(self) -> Browse:
+        """Lists photos by date, and tells what is in each."""
+        from facesearch.browse import Browse
+
+        return Browse(self._signatures)
 
     @cached_property
     def pictures(self) -> Pictures:
@@ -255,6 +264,13 @@ class Gallery:
         """Give a folder the best copy of each of these photos of the gallery's, or a link to it."""
         paths = checks.listed("a photo", photos, str | os.PathLike, "its path")
         return self._copy({absolute(folder): [Path(path).absolute() for path in paths]}, link)[0]
+
+    def zip(self, photos: Iterable[PathLike]) -> Iterator[bytes]:
+        """A zip archive of these files, piece by piece."""
+        from facesearch.export.archive import zipped
+
+        paths = checks.listed("a photo", photos, str | os.PathLike, "its path")
+        return zipped(map(Path, paths))
 
     def _copy(self, wanted: Mapping[Path, Collection[Path]], link: bool) -> list[Copied]:
         from facesearch.delivery import copy_out

@@ -284,3 +284,118 @@ class Groups(list[Group]):
 class Moved:
     files: list[Path]  # each at its place among the photos
     skipped: list[Skipped]
+
+
+@dataclass(frozen=True)
+class Fate:
+    """One file of a set of copies, and what is to happen to it."""
+
+    path: Path
+    photo: int  # its id
+    size: int
+    width: int
+    height: int
+    taken: str | None
+    modified: float  # seconds since 1970
+    kind: str  # "best", or how it differs from the best: "identical", "resaved" or "edited"
+    moves: bool
+    chosen: bool  # that is not what the search proposed
+    pinned: bool  # it cannot be moved
+    reason: str | None  # why the search would keep it
+    companions: list[Path]
+    problem: str | None = None  # it has gone or changed since the search
+    loss: str | None = None  # what the user's choice to move it gives up
+
+
+@dataclass(frozen=True)
+class CopySet:
+    """Every version of one photo, each file once."""
+
+    number: int
+    files: list[Fate]
+    frees: int  # bytes
+
+
+@dataclass(frozen=True)
+class HeldRun:
+    """What one `apply` moved to one holding folder, and is still there."""
+
+    folder: Path
+    time: float  # seconds since 1970
+    files: list[Path]  # where each came from
+    size: int  # bytes
+    problem: str | None = None  # why its journal cannot be used
+
+
+@dataclass(frozen=True)
+class Month:
+    month: str | None  # such as "2019-07", or only a year. None for photos with no date.
+    photos: list[int]  # ids
+
+
+@dataclass(frozen=True)
+class Timeline:
+    months: list[Month]
+    undated: int  # photos that a filter left out for having no date
+    durations: dict[int, float]  # of the gallery's videos, by id
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A face in a photo, whichever files hold that."""
+
+    face: int
+    photo: int
+    box: Box
+    taken: str | None
+    time: float | None  # seconds into a video
+    person: int | None
+    name: str | None
+    confirmed: bool
+    probability: float | None  # that it is the person who was asked for
+
+
+@dataclass(frozen=True)
+class Details:
+    """Of one photo or video."""
+
+    id: int
+    width: int
+    height: int
+    duration: float | None
+    files: list[Found]  # the online ones first
+    faces: list[Sighting]
+
+
+@dataclass(frozen=True)
+class Backlog:
+    folders: list[Folder]
+    pending: int  # files in online folders that have yet to be read
+    ungrouped: int  # faces
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A person, without their faces."""
+
+    id: int
+    name: str | None
+    photos: int  # copies count once
+    hidden: bool
+    suggested: int  # of those photos, the ones that only grouping gave them
+    cover: int | None  # the id of their clearest face
+
+
+@dataclass(frozen=True)
+class Question:
+    """Are two people the "same", is a "face" this person's, or what is this person's "name"?"""
+
+    kind: str
+    people: list[Summary]
+    face: int | None = None
+
+
+@dataclass(frozen=True)
+class LastEdit:
+    number: int
+    summary: str

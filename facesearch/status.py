@@ -1,7 +1,7 @@
 """What a gallery holds, and what it could not take in."""
 
 from facesearch.indexer import catalogue, files, naming, roots
-from facesearch.indexer.database import Database, read_settings
+from facesearch.indexer.database import Connection, Database, read_settings
 from facesearch.indexer.walk import is_offline
 from facesearch.paths import as_path
 from facesearch.results import Folder, Skipped, Status
@@ -13,11 +13,7 @@ def status(database: Database, device: str) -> Status:
     with database.read() as connection:
         settings = read_settings(connection)
         counts = catalogue.count(connection, catalogue.count_hidden(connection))
-        folders = [
-            Folder(as_path(root.path), offline, root.excludes)
-            for root in roots.list_roots(connection)
-            if (offline := is_offline(root.path)) or root.given
-        ]
+        folders = folders_of(connection)
         skipped, unplaced = (
             [Skipped(as_path(path), reason) for path, reason in found]
             for found in (files.problems(connection), naming.problems(connection))
@@ -36,3 +32,12 @@ def status(database: Database, device: str) -> Status:
         device,
         counts.videos,
     )
+
+
+def folders_of(connection: Connection) -> list[Folder]:
+    """Those that the user gave, and any drive below one of them that is offline."""
+    return [
+        Folder(as_path(root.path), offline, root.excludes)
+        for root in roots.list_roots(connection)
+        if (offline := is_offline(root.path)) or root.given
+    ]

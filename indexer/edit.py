@@ -45,6 +45,9 @@ class Edit:
     def set_name(self, person: int, name: str | None, key: str | None) -> None:
         self._update(person, name=name, key=key)
 
+    def set_hidden(self, person: int, hidden: bool) -> None:
+        self._update(person, hidden=hidden)
+
     def assign(self, pairs: Iterable[tuple[int, int]], authority: Authority) -> None:
         """Give each face to its person, unless that goes against a higher authority.
 
@@ -71,7 +74,10 @@ class Edit:
         self._release(among(members.c.face_id, face_ids) & (members.c.source == Authority.FILES))
 
     def merge(self, person: int, into: int) -> None:
-        """Each face keeps the authority that it had."""
+        """Each face keeps the authority that it had. They stay hidden only if both were."""
+        shown = exists().where(people.c.id == person, ~people.c.hidden)
+        if self.connection.scalar(select(shown)):
+            self.set_hidden(into, False)
         for table in (members, rejections):
             theirs = select(table.c.face_id).where(table.c.person_id == person)
             self._note_faces(self.connection.scalars(theirs).all())
@@ -92,7 +98,7 @@ class Edit:
         rejected = exists().where(rejections.c.person_id == people.c.id)
         query = select(people.c.id).where(people.c.id.in_(theirs), people.c.name.is_(None))
         if ids := self.connection.scalars(
-            query.where(~people.c.corrected, ~stated, ~rejected)
+            query.where(~people.c.corrected, ~people.c.hidden, ~stated, ~rejected)
         ).all():
             self._release(among(members.c.person_id, ids))
 
@@ -136,7 +142,7 @@ class Edit:
             self.connection.execute(insert(people).values(id=person).on_conflict_do_nothing())
             if row["key"] and (namesake := person_with_key(self.connection, row["key"])):
                 self.merge(namesake, person)  # whom a file has named since
-            self._update(person, name=row["name"], key=row["key"], corrected=row["corrected"])
+            self._update(person, **{column: row[column] for column in row.keys() - {"folders"}})
             for folder in map(bytes.fromhex, row["folders"]):
                 link = insert(enrolled).values(folder=folder, person_id=person, contents=b"")
                 self.connection.execute(

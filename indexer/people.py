@@ -3,7 +3,17 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, case, exists, func, intersect, select, true
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    case,
+    exists,
+    func,
+    intersect,
+    select,
+    true,
+)
 
 from facesearch.indexer.catalogue import BOX, FACES, StoredFaces, unpack
 from facesearch.indexer.database import among, listed
@@ -12,6 +22,7 @@ from facesearch.indexer.groups import FRAME
 from facesearch.indexer.records import Array, Authority, Box
 from facesearch.indexer.roots import inside
 from facesearch.indexer.schema import (
+    edits,
     faces,
     files,
     members,
@@ -25,6 +36,11 @@ _STATED = members.c.source > Authority.GROUPING
 _IS_REFERENCE = faces.c.id.in_(select(reference_faces))
 _COUNTS = is_shown(faces.c.photo_id) | (_IS_REFERENCE & people.c.name.is_not(None))
 _LARGE_ENOUGH = 200  # A wider face makes no better a cover.
+SHOT = func.coalesce(
+    case((faces.c.time.is_not(None), -faces.c.photo_id)), twins.c.original_id, faces.c.id
+)
+"""Equal for a person's faces in the copies of one photo, or in one video."""
+_PHOTOS = func.count(SHOT.distinct()).filter(~_IS_REFERENCE)
 
 
 def person_with_key(connection: Connection, key: str) -> int | None:
@@ -94,7 +110,7 @@ def anything_said_in(connection: Connection, folder: bytes) -> bool:
     theirs = (
         select(faces.c.id).join(files, files.c.photo_id == faces.c.photo_id).where(inside(folder))
     )
-    said = _STATED | people.c.name.is_not(None) | people.c.corrected
+    said = _STATED | people.c.name.is_not(None) | people.c.corrected | people.c.hidden
     stated = select(members).join(people).where(members.c.face_id.in_(theirs), said).exists()
     return bool(
         connection.scalar(select(stated | exists().where(rejections.c.face_id.in_(theirs))))
@@ -104,18 +120,42 @@ def anything_said_in(connection: Connection, folder: bytes) -> bool:
 def ranked(connection: Connection, only: int | None = None) -> list[tuple[int, str | None, int]]:
     """Each person's id, name and photos, the most photographed first. Copies count once,
     and so does a video."""
-    in_video = case((faces.c.time.is_not(None), -faces.c.photo_id))
-    shots = func.coalesce(in_video, twins.c.original_id, faces.c.id).distinct()
-    count = func.count(shots).filter(~_IS_REFERENCE)
-    query = (
-        select(people.c.id, people.c.name, count)
+    return list(connection.execute(_ranking(only)))
+
+
+def _ranking(only: int | None) -> Select[int, str | None, int]:
+    return (
+        select(people.c.id, people.c.name, _PHOTOS)
         .select_from(members.join(people).join(faces))
         .outerjoin(twins, twins.c.face_id == faces.c.id)
         .where(_COUNTS, true() if only is None else people.c.id == only)
         .group_by(people.c.id)
-        .order_by(count.desc(), people.c.id)
+        .order_by(_PHOTOS.desc(), people.c.id)
     )
-    return list(connection.execute(query))
+
+
+def summaries(
+    connection: Connection, only: int | None = None
+) -> list[tuple[int, str | None, int, bool, int, int | None]]:
+    """As `ranked`, with whether each is hidden, their unconfirmed photos and their clearest face.
+
+    Names that have no photo left come last.
+    """
+    suggested = func.count(SHOT.distinct()).filter(~_IS_REFERENCE & ~_STATED)
+    # SQLite takes a bare column, here the face's id, from the row that has the maximum.
+    clarity = func.max(faces.c.quality * func.min(faces.c.width, _LARGE_ENOUGH))
+    query = _ranking(only).add_columns(people.c.hidden, suggested, faces.c.id, clarity)
+    found = {row[0]: row[:-1] for row in connection.execute(query)}
+    names = select(people).where(people.c.key > "", true() if only is None else people.c.id == only)
+    for row in connection.execute(names):
+        found.setdefault(row.id, (row.id, row.name, 0, row.hidden, 0, None))
+    return list(found.values())
+
+
+def last_edit(connection: Connection) -> tuple[int, str] | None:
+    """The number and the summary of the edit that `undo` would take back."""
+    latest = select(edits.c.id, edits.c.summary).order_by(edits.c.id.desc()).limit(1)
+    return (row.id, row.summary) if (row := connection.execute(latest).first()) else None
 
 
 class Membership(NamedTuple):
@@ -154,16 +194,6 @@ def first_times(
     )
     query = query.where(among(faces.c.photo_id, photo_ids), among(members.c.person_id, person_ids))
     return {photo: time for photo, time in connection.execute(query) if time is not None}
-
-
-def covers(connection: Connection, person_ids: Iterable[int]) -> dict[int, int]:
-    """The id of each person's clearest face."""
-    clarity = func.max(faces.c.quality * func.min(faces.c.width, _LARGE_ENOUGH))
-    query = (
-        select(members.c.person_id, faces.c.id, clarity).join(faces).group_by(members.c.person_id)
-    )
-    rows = connection.execute(query.where(among(members.c.person_id, person_ids)))
-    return {person: face for person, face, _ in rows}
 
 
 def defining_faces(

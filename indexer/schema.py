@@ -17,7 +17,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0007"
+REVISION = "0008"
 
 
 class FileState(IntEnum):
@@ -133,6 +133,7 @@ people = Table(
     Column("name", Text),
     Column("key", Text, unique=True),  # the name as it is matched
     Column("corrected", Boolean, nullable=False, server_default="0"),  # the user merged into it
+    Column("hidden", Boolean, nullable=False, server_default="0"),  # as a stranger
     sqlite_autoincrement=True,
 )
 
@@ -223,4 +224,13 @@ guesses = Table(
     metadata,
     Column("searched", LargeBinary, primary_key=True),  # a hash of its photos and their state
     Column("pairs", LargeBinary, nullable=False),
+)
+
+# What the user chose for a copy of a photo, where that is not what the search proposed.
+choices = Table(
+    "choices",
+    metadata,
+    Column("path", LargeBinary, primary_key=True),
+    Column("photo_id", ForeignKey("photos.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("keeper", LargeBinary),  # the digest of the photo that stays instead; null to keep it
 )

@@ -1,4 +1,5 @@
 import os
+import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -106,3 +107,23 @@ def real():
     if not (path := os.environ.get("FACESEARCH_TEST_PHOTOS")):
         pytest.skip("FACESEARCH_TEST_PHOTOS is not set")
     return Path(path).resolve()
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    from benchmarks.browser import launch
+
+    if not shutil.which("chromium"):
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright, launch(playwright) as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(chromium):
+    from tests.browsing import watched_page
+
+    with watched_page(chromium) as opened:
+        yield opened

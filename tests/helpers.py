@@ -5,7 +5,7 @@ import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 
@@ -166,6 +166,25 @@ def bind_mount(folder, place):
         yield place
     finally:
         subprocess.run(["umount", place], check=True)
+
+
+@contextmanager
+def small_disk(place, megabytes):
+    """A file system of its own, which a test can fill, remount or unmount."""
+    place.mkdir(exist_ok=True)
+    command = ["mount", "-t", "tmpfs", "-o", f"size={megabytes}m", "tmpfs", place]
+    if sys.platform != "linux" or subprocess.run(command, capture_output=True).returncode:
+        pytest.skip("this user cannot mount a file system")
+    try:
+        yield place
+    finally:
+        subprocess.run(["umount", "--lazy", place], capture_output=True)
+
+
+def fill_disk(place):
+    with suppress(OSError), open(place / ".filler", "wb", buffering=0) as file:
+        while True:
+            file.write(bytes(4096))
 
 
 def contents(db):

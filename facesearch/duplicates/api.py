@@ -1,9 +1,12 @@
 """`Gallery.duplicates`."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from facesearch import checks, upkeep
 from facesearch.errors import FaceSearchError
@@ -11,7 +14,10 @@ from facesearch.indexer import roots
 from facesearch.indexer.walk import folder_key
 from facesearch.indexing.run import Indexer
 from facesearch.paths import PathLike, absolute, as_path
-from facesearch.results import Group, Groups, Moved
+from facesearch.results import Group, Groups, HeldRun, Moved
+
+if TYPE_CHECKING:
+    from facesearch.duplicates.review import Review
 
 _LEFT_BY_CHOICE = "you chose to leave it"
 
@@ -49,6 +55,12 @@ class Duplicates:
                 lambda path: path.startswith(wanted),
                 protected,
             )
+
+    def review(self) -> Review:
+        """Search the whole gallery, and give each file one fate, with the user's saved choices."""
+        from facesearch.duplicates.review import Review
+
+        return Review(self._database, self.find())
 
     def choose(self, group: Group, keeper: PathLike) -> list[Group]:
         """A group again, with each copy confirmed against another of its files as the keeper."""
@@ -102,18 +114,24 @@ class Duplicates:
 
         return Held(self._indexer, folders).origins()
 
-    def undo(self, *folders: PathLike) -> Moved:
+    def runs(self) -> list[HeldRun]:
+        """What is held, by the `apply` that moved it. `undo` and `empty` take a run's folder."""
+        from facesearch.duplicates.held import Held
+
+        return Held(self._indexer, ()).runs()
+
+    def undo(self, *folders: PathLike, run: PathLike | None = None) -> Moved:
         """Put back every held file of these folders, or of all. Nothing is overwritten."""
         from facesearch.duplicates.held import Held
 
         if folders:
             self._database.create()  # the journals are enough, if the gallery has been lost
         with self._database.exclusively():
-            return Held(self._indexer, folders).restore()
+            return Held(self._indexer, folders, run).restore()
 
-    def empty(self, *folders: PathLike) -> Moved:
+    def empty(self, *folders: PathLike, run: PathLike | None = None) -> Moved:
         """Erase held files for good, but only those whose keeper is still in the gallery."""
         from facesearch.duplicates.held import Held
 
         with self._database.exclusively():
-            return Held(self._indexer, folders).erase()
+            return Held(self._indexer, folders, run).erase()

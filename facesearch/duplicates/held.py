@@ -11,22 +11,25 @@ from facesearch.duplicates import holding
 from facesearch.duplicates.companions import Keeper, Neighbours
 from facesearch.duplicates.compare import compare
 from facesearch.duplicates.version import Version
-from facesearch.errors import PhotoError
+from facesearch.errors import FaceSearchError, PhotoError
 from facesearch.indexer import catalogue, files, roots
 from facesearch.indexer.folders import folders_below, identity_of
 from facesearch.indexer.libraries import Libraries
 from facesearch.indexer.walk import is_offline
 from facesearch.indexing.run import Indexer
 from facesearch.paths import PathLike, absolute, as_path
-from facesearch.results import Moved, Skipped
+from facesearch.results import HeldRun, Moved, Skipped
 
 _OFFLINE = "it is offline, so anything held there was not looked at"
 
 
 class Held:
-    """What is held of these folders, or of the whole gallery."""
+    """What is held of these folders, or of the whole gallery. With `run`, only of that run."""
 
-    def __init__(self, indexer: Indexer, folders: Sequence[PathLike]) -> None:
+    def __init__(
+        self, indexer: Indexer, folders: Sequence[PathLike], run: PathLike | None = None
+    ) -> None:
+        self._only = None if run is None else Path(run)
         self._indexer = indexer
         self._folders = [absolute(folder) for folder in folders]
         self._neighbours = lru_cache(maxsize=256)(Neighbours)
@@ -43,7 +46,18 @@ class Held:
         places += [folder for folder, _ in folders_below(self._folders)]
         homes = {identity_of(p): p for p in reversed(places) if os.path.isdir(p / holding.NAME)}
         self._homes = sorted(homes.values())
-        self._runs = [run for home in self._homes for run in holding.runs(home)]
+        self._runs: list[holding.Journal] = []
+        self._damaged: dict[Path, FaceSearchError] = {}
+        for home in self._homes:
+            for folder in holding.runs(home):
+                try:
+                    self._runs.append(holding.read(home, folder))
+                except FaceSearchError as error:
+                    self._damaged[folder] = error
+        if self._only:
+            self._unseen = []
+            if self._only not in (*self._damaged, *(one.folder for one in self._runs)):
+                raise FaceSearchError(f"nothing is held in {self._only} now")
 
     def _is_wanted(self, path: Path) -> bool:
         return not self._folders or any(map(path.is_relative_to, self._folders))
@@ -52,8 +66,21 @@ class Held:
         return self._is_wanted(root) or any(f.is_relative_to(root) for f in self._folders)
 
     def _entries(self) -> Iterator[tuple[holding.Journal, holding.Entry]]:
-        for run in self._runs:
+        for folder, error in self._damaged.items():
+            if self._only in (None, folder):
+                raise error
+        for run in (one for one in self._runs if self._only in (None, one.folder)):
             yield from ((run, e) for e in run.waiting() if self._is_wanted(run.root / e.path))
+
+    def runs(self) -> list[HeldRun]:
+        """The newest first. A damaged journal does not hide the others."""
+        found = [HeldRun(at, holding.time_of(at), [], 0, str(e)) for at, e in self._damaged.items()]
+        for run in self._runs:
+            if waiting := run.waiting():
+                origins = [run.root / entry.path for entry in waiting]
+                size = sum(run.held(entry).lstat().st_size for entry in waiting)
+                found.append(HeldRun(run.folder, holding.time_of(run.folder), origins, size))
+        return sorted(found, key=lambda run: -run.time)
 
     def origins(self) -> list[Path]:
         return [run.root / entry.path for run, entry in self._entries()]

@@ -11,7 +11,7 @@ import json
 import os
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from itertools import takewhile
@@ -89,23 +89,32 @@ def sweep(root: Path) -> None:
             folder.rmdir()
 
 
-def runs(root: Path) -> Iterator[Journal]:
-    """The runs that hold files of a root, the newest first."""
-    for journal in sorted((root / NAME).glob(f"*/{_JOURNAL}"), reverse=True):
-        try:
-            written = json.loads(journal.read_bytes())
-            if written["format"] not in range(1, FORMAT + 1):
-                raise ValueError("it is from a newer release")
-            entries = [Entry(**entry) for entry in written["entries"]]
-            run = Journal(root, journal.parent, entries, proven=written["format"] > 1)
-            inside = journal.parent.resolve() / "files"
-            if journal.parent.resolve().parent != root.resolve() / NAME or not all(
-                run.held(entry).resolve().is_relative_to(inside) for entry in run.entries
-            ):
-                raise ValueError("it names a file outside its folder")
-        except (ValueError, KeyError, TypeError) as error:
-            raise FaceSearchError(f"cannot use {journal}: {error}") from error
-        yield run
+def runs(root: Path) -> list[Path]:
+    """The folders of the runs that hold files of a root, the newest first."""
+    return [file.parent for file in sorted((root / NAME).glob(f"*/{_JOURNAL}"), reverse=True)]
+
+
+def time_of(run: Path) -> float:
+    return (run / _JOURNAL).stat().st_mtime
+
+
+def read(root: Path, run: Path) -> Journal:
+    try:
+        written = json.loads((run / _JOURNAL).read_bytes())
+        if written["format"] not in range(1, FORMAT + 1):
+            raise ValueError("it is from a newer release")
+        entries = [Entry(**entry) for entry in written["entries"]]
+        journal = Journal(root, run, entries, proven=written["format"] > 1)
+        inside = run.resolve() / "files"
+        if run.resolve().parent != root.resolve() / NAME or not all(
+            journal.held(entry).resolve().is_relative_to(inside) for entry in entries
+        ):
+            raise ValueError("it names a file outside its folder")
+    except (json.JSONDecodeError, UnicodeError, KeyError, TypeError) as error:
+        raise FaceSearchError(f"cannot use {run / _JOURNAL}: it is damaged") from error
+    except (ValueError, OSError) as error:
+        raise FaceSearchError(f"cannot use {run / _JOURNAL}: {error}") from error
+    return journal
 
 
 def _move(source: Path, target: Path) -> None:

@@ -5,12 +5,11 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 from facesearch.errors import FaceSearchError
-from facesearch.export.portable import folded, portable
+from facesearch.export.portable import FreeNames
 from facesearch.indexer import files
 from facesearch.results import Copied, Skipped
 from facesearch.writing import check_unmanaged
@@ -52,12 +51,11 @@ class _Target:
     def __init__(self, folder: Path) -> None:
         check_unmanaged(folder / _PARTIAL)
         folder.mkdir(parents=True, exist_ok=True)
-        self._folder, self._names = folder, set[str]()
+        self._folder = folder
+        self._names = FreeNames(os.listdir(folder), lambda name: os.path.lexists(folder / name))
         self._unread: defaultdict[int, list[Path]] = defaultdict(list)  # by size
         self._digests: set[bytes] = set()
-        self._counters: defaultdict[str, count[int]] = defaultdict(lambda: count(2))
         for file in folder.iterdir():
-            self._names.add(folded(file.name))
             if file.name != _PARTIAL and file.is_file():
                 self._unread[file.stat().st_size].append(file)
 
@@ -93,12 +91,7 @@ class _Target:
             partial.unlink(missing_ok=True)
 
     def _free_name(self, photo: Original) -> Path:
-        name = wanted = portable(photo.path.name)
-        stem, suffix = os.path.splitext(wanted)
-        while folded(name) in self._names or os.path.lexists(self._folder / name):
-            name = f"{stem} ({next(self._counters[folded(wanted)])}){suffix}"
-        self._names.add(folded(name))
-        return self._folder / name
+        return self._folder / self._names.take(photo.path.name)
 
 
 def _write_copy(photo: Original, file: Path) -> None:

@@ -3,6 +3,9 @@
 import os
 import re
 import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from itertools import count
 
 import blake3
 
@@ -31,3 +34,20 @@ def portable(name: str) -> str:
 def folded(name: str) -> str:
     """Equal for names that some drive takes as one."""
     return unicodedata.normalize("NFC", name).upper().casefold()
+
+
+class FreeNames:
+    """Gives portable names that are not taken in one folder: `a.jpg`, and then `a (2).jpg`."""
+
+    def __init__(self, taken: Iterable[str], exists: Callable[[str], bool] | None = None) -> None:
+        """`exists` tells of names that others have taken since."""
+        self._taken, self._exists = {folded(name) for name in taken}, exists
+        self._counters: defaultdict[str, count[int]] = defaultdict(lambda: count(2))
+
+    def take(self, name: str) -> str:
+        name = wanted = portable(name)
+        stem, suffix = os.path.splitext(wanted)
+        while folded(name) in self._taken or (self._exists and self._exists(name)):
+            name = f"{stem} ({next(self._counters[folded(wanted)])}){suffix}"
+        self._taken.add(folded(name))
+        return name

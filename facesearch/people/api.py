@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from facesearch import checks
+from facesearch.arrays import Floats
 from facesearch.defaults import MIN_PROBABILITY
 from facesearch.errors import PersonError
 from facesearch.indexer import catalogue, groups, people
@@ -30,12 +32,16 @@ from facesearch.results import (
     Enrolled,
     Exported,
     Identity,
+    LastEdit,
     Listing,
     Misfiled,
     Overlap,
     Person,
+    Question,
     Result,
     SamePerson,
+    Sighting,
+    Summary,
 )
 from facesearch.signatures import Signatures
 from facesearch.text import count, name_key
@@ -43,6 +49,8 @@ from facesearch.vision.recogniser import Recogniser
 
 if TYPE_CHECKING:
     from typing import Literal, TextIO
+
+    from facesearch.people.questions import Questions
 
 _MOST_ON_A_SHEET = 24  # faces of each of several people
 
@@ -100,10 +108,42 @@ class People:
         with self._database.read() as connection:
             return catalogue.count_ungrouped(connection)
 
-    def covers(self, ids: Iterable[int]) -> dict[int, int]:
-        """The id of each person's clearest face."""
+    def summaries(self, who: Who | None = None) -> builtins.list[Summary]:
+        """Everyone, or one person, without their faces. The most photographed come first."""
         with self._database.read() as connection:
-            return people.covers(connection, ids)
+            only = None if who is None else names.resolve(connection, who)
+            return [Summary(*row) for row in people.summaries(connection, only)]
+
+    def called(self, name: str) -> int | None:
+        """The id of the person with whom `name` would merge someone."""
+        with self._database.read() as connection:
+            return people.person_with_key(connection, name_key(names.checked(name)))
+
+    def sightings(self, who: Who) -> builtins.list[Sighting]:
+        """A person's face in each of their photos, the newest first. Copies count once."""
+        with self._database.read() as connection:
+            person = names.resolve(connection, who)
+            model = self._signatures.model_if_current(connection)
+            chances = sureness.chances(model, connection, [person]) if model else {}
+            return listing.shots(connection, person, chances)
+
+    def signatures(self, who: Who) -> Floats:
+        """(n, d) of some of a person's surest faces, for `Gallery.search`."""
+        with self._signatures.snapshot() as connection:
+            person = names.resolve(connection, who)
+            return catalogue.read_faces(
+                connection, groups.known_by(connection, [person])
+            ).signatures
+
+    def questions(self, everyone: Sequence[Summary] | None = None) -> builtins.list[Question]:
+        """What is worth asking the user, the most useful first. `everyone` is `summaries()`."""
+        return self._questions.open(self.summaries() if everyone is None else everyone)
+
+    @cached_property
+    def _questions(self) -> Questions:
+        from facesearch.people.questions import Questions
+
+        return Questions(self._signatures)
 
     def find(self, *who: Who, where: Filter = EVERYTHING) -> builtins.list[Path]:
         """The photos that show all of these people, and pass the filter, by date."""
@@ -276,14 +316,8 @@ class People:
         """Move some of a person's faces to a new person, or to the one with this name."""
         face_ids = checks.face_ids(face_ids)
         with self._edit() as changes:
-            person = _owner(changes, who, face_ids, "moving {faces} from {person}")
-            if name is None:
-                (other,) = changes.add_people(1)
-            else:
-                other = names.person_called(changes, names.checked(name))
-            changes.reject(groups.with_copies(changes.connection, face_ids), person)
-            _confirm(changes, other, face_ids)
-            return Identity(other, people.name_of(changes.connection, other))
+            _owner(changes, who, face_ids, "moving {faces} from {person}")
+            return _move(changes, face_ids, name)
 
     def reject(self, who: Who, face_ids: Sequence[int]) -> None:
         """Say that these faces are not this person, without saying who they are."""
@@ -299,9 +333,57 @@ class People:
             person = _owner(changes, who, face_ids, "confirming {faces} as {person}")
             _confirm(changes, person, face_ids)
 
-    def undo(self) -> str:
-        """Take back the latest edit that has not been taken back. Returns what it was."""
+    def assign(self, face_ids: Sequence[int], name: str | None = None) -> Identity:
+        """Give any faces, with a person or with none, to the one with this name or to a new one."""
+        face_ids = checks.face_ids(face_ids)
+        with self._edit() as changes:
+            connection = changes.connection
+            if len(catalogue.read_faces(connection, face_ids).ids) < len({*face_ids}):
+                raise PersonError("no face has that id")
+            moved = _move(changes, face_ids, name)
+            changes.summary = (
+                f"giving {count(len(face_ids), 'face')} to {_label(connection, moved.id)}"
+            )
+            return moved
+
+    def keep_apart(self, first: Who, second: Who) -> None:
+        """Say that two people are not one, so that they are no longer proposed as such."""
+        with self._edit() as changes:
+            connection = changes.connection
+            a, b = (names.resolve(connection, who) for who in (first, second))
+            if a == b:
+                raise PersonError("telling apart needs two different people")
+            changes.summary = f"telling {_label(connection, a)} from {_label(connection, b)}"
+            # It is recorded as a correction: the clearest face of each is not the other.
+            for person, other in ((a, b), (b, a)):
+                for *_, cover in people.summaries(connection, person):
+                    if cover:
+                        changes.reject(groups.with_copies(connection, [cover]), other)
+
+    def hide(self, *who: Who, hidden: bool = True) -> None:
+        """Mark people as strangers, or unmark them. Their faces stay, and are still found."""
+        if not who:
+            raise PersonError("say who is to be hidden")
+        with self._edit() as changes:
+            ids = [names.resolve(changes.connection, one) for one in who]
+            whom = count(len(ids), "person", "people")
+            changes.summary = f"{'hiding' if hidden else 'showing'} {whom}"
+            for person in ids:
+                changes.set_hidden(person, hidden)
+
+    def last_edit(self) -> LastEdit | None:
+        """What `undo` would take back."""
+        with self._database.read() as connection:
+            return LastEdit(*latest) if (latest := people.last_edit(connection)) else None
+
+    def undo(self, only: LastEdit | None = None) -> str:
+        """Take back the latest edit that has not been taken back. Returns what it was.
+
+        With `only`, it refuses to take back any other.
+        """
         with self._database.write() as connection, edit(connection) as changes:
+            if only and people.last_edit(connection) != (only.number, only.summary):
+                raise PersonError("that is no longer the latest edit, so nothing was undone")
             if (summary := changes.undo()) is None:
                 raise PersonError("there is no edit to undo")
             return summary
@@ -323,6 +405,21 @@ def _label(connection: Connection, person: int) -> str:
 def _confirm(changes: Edit, person: int, face_ids: Sequence[int]) -> None:
     copies = groups.with_copies(changes.connection, face_ids)
     changes.assign([(face, person) for face in copies], Authority.USER)
+
+
+def _move(changes: Edit, face_ids: Sequence[int], name: str | None) -> Identity:
+    """To the person with this name, or to a new one. Those who had the faces are told apart."""
+    connection = changes.connection
+    if name is None:
+        (target,) = changes.add_people(1)
+    else:
+        target = names.person_called(changes, names.checked(name))
+    owners = {face: owner for face, (owner, _) in people.people_of(connection, face_ids).items()}
+    for owner in {*owners.values()} - {target}:
+        theirs = [face for face in owners if owners[face] == owner]
+        changes.reject(groups.with_copies(connection, theirs), owner)
+    _confirm(changes, target, face_ids)
+    return Identity(target, people.name_of(connection, target))
 
 
 def _name(changes: Edit, person: int, name: str) -> Identity:

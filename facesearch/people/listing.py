@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from facesearch.indexer import files, people
+from facesearch.indexer import browsing, files, people
 from facesearch.indexer.database import Connection
 from facesearch.indexer.filter import Sieve
+from facesearch.indexer.records import Authority
 from facesearch.paths import as_path
-from facesearch.results import Appearance, Found, Listing, Person
+from facesearch.results import Appearance, Found, Listing, Person, Sighting
 
 
 def ranked(connection: Connection, only: int | None = None) -> list[Person]:
@@ -70,3 +71,21 @@ def photos(connection: Connection, sieve: Sieve) -> Listing:
         Found(as_path(at.path), at.taken, at.offline, times.get(photo)) for at, photo in places
     )
     return Listing(found, undated)
+
+
+def sighting(seen: browsing.SeenFace, probability: float | None = None) -> Sighting:
+    confirmed = seen.authority > Authority.GROUPING
+    place = seen.face, seen.photo, seen.box, seen.taken, seen.time
+    return Sighting(*place, seen.person, seen.name, confirmed, probability)
+
+
+def shots(connection: Connection, person: int, chances: Mapping[int, float]) -> list[Sighting]:
+    """One face for each photo that `ranked` counts, the newest first.
+
+    Of copies, it is one that has yet to be confirmed if there is one, and else the largest.
+    """
+    seen = browsing.faces_of_person(connection, person)
+    seen.sort(key=lambda face: (-face.authority, face.box.width))
+    best = {face.shot: face for face in seen}.values()
+    by_date = sorted(best, key=lambda face: (face.taken or "", -face.face), reverse=True)
+    return [sighting(face, chances.get(face.face)) for face in by_date]

@@ -9,49 +9,24 @@ from importlib.metadata import version
 from pathlib import Path
 
 import uvicorn
-from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi import FastAPI, Request, Response
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from threadpoolctl import threadpool_limits
 
 from facesearch.errors import BusyError, FaceSearchError
-from facesearch.results import Status
-from facesearch.text import count, printable
-from facesearch.web import duplicates, people, pictures, search
+from facesearch.web import wording
 from facesearch.web.guard import Guard, Keys
-from facesearch.web.session import Job, Session, Shared, reply
+from facesearch.web.routes import duplicates, library, people, pictures, search, taking_out
+from facesearch.web.session import Session
 
 _STATIC = Path(__file__).parent / "static"
-library = APIRouter(tags=["library"])
-
-
-@library.get("/status", response_model=Status)
-def status(state: Shared) -> Response:
-    return reply(state.gallery.status())
-
-
-@library.post("/index")
-def index(state: Shared) -> Job:
-    """Start a refresh of the gallery's folders. `/job` tells how it goes."""
-
-    def work() -> str:
-        report = state.gallery.index()
-        changes = f"{report.added:,} added, {report.moved:,} moved, {report.missing:,} missing"
-        return f"{count(report.photos, 'photo')}: {changes}."
-
-    return state.start(work)
-
-
-@library.get("/job", response_model=Job)
-def job(state: Shared) -> Response:
-    """The job that is running, or how the last one ended."""
-    return reply(state.job)
+_SECONDS_TO_FINISH = 2  # for requests that are under way when the server is told to stop
 
 
 def _explain(request: Request, error: Exception) -> Response:
-    return JSONResponse(
-        {"detail": printable(str(error))}, 409 if isinstance(error, BusyError) else 400
-    )
+    status = 409 if isinstance(error, BusyError) else 400
+    return JSONResponse({"detail": wording.sentence(error)}, status)
 
 
 def make_app(state: Session, keys: Keys) -> Guard:
@@ -70,8 +45,9 @@ def make_app(state: Session, keys: Keys) -> Guard:
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
     app.state.shared = state
-    for router in (search.router, people.router, pictures.router, duplicates.router, library):
-        app.include_router(router, prefix="/api")
+    for routes in (pictures, search, people, duplicates, taking_out, library):
+        app.include_router(routes.router, prefix="/api")
+    app.add_exception_handler(OSError, _explain)
     app.add_exception_handler(FaceSearchError, _explain)
     app.add_route(
         "/",
@@ -100,22 +76,28 @@ class Server:
     def run(self, open_browser: bool, watch: bool) -> None:
         threading.Thread(target=self._warm_up, args=(open_browser,)).start()
         if watch:
-            threading.Thread(target=self._state.watch).start()
+            self._state.jobs.watch(self._state.gallery.watch)
         app = make_app(self._state, self._keys)
         # An access log would hold the token.
         config = uvicorn.Config(
-            app, log_level="warning", access_log=False, lifespan="off", ws="none"
+            app,
+            log_level="warning",
+            access_log=False,
+            lifespan="off",
+            ws="none",
+            timeout_graceful_shutdown=_SECONDS_TO_FINISH,
         )
         try:
             # After each query NumPy's idle threads would spin, in the way of the answer.
             with suppress(KeyboardInterrupt), threadpool_limits(1, "blas"):
                 uvicorn.Server(config).run([self._socket])
         finally:
-            self._state.stopping.set()
+            self._state.jobs.close()
 
     def _warm_up(self, open_browser: bool) -> None:
         if open_browser:
             address = f"{self._home}?launch={self._keys.launch}"
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         with suppress(FaceSearchError):  # the first request that meets it will say so
-            self._state.people()
+            self._state.timeline()
+            self._state.gallery.people.questions(self._state.people())

@@ -1,115 +1,53 @@
-"""What the server holds between requests: the gallery, one background job, and the last report."""
+"""What the server holds between requests."""
 
-import logging
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
-from fastapi import Depends, Query, Request, Response
+from facesearch.gallery import Face, Gallery
+from facesearch.web.jobs import Jobs
+from facesearch.web.recent import Recent
 
-from facesearch.errors import BusyError, FaceSearchError
-from facesearch.gallery import Gallery
-from facesearch.results import Group, Person
-from facesearch.text import to_json
-
-log = logging.getLogger(__name__)
+if TYPE_CHECKING:
+    from facesearch.gallery import Review
 
 T = TypeVar("T")
 
-
-@dataclass(frozen=True)
-class Page(Generic[T]):
-    total: int
-    items: list[T]
+_PHOTOS_TO_SEARCH_BY = 100
+_DOWNLOADS = 8
 
 
-@dataclass(frozen=True)
-class Job:
-    running: bool = False
-    stage: str = ""
-    done: int = 0
-    total: int | None = None
-    outcome: str = ""
-    failed: bool = False
+class UntilChanged(Generic[T]):
+    """A slow answer, which is kept until the gallery changes."""
+
+    def __init__(self, gallery: Gallery, compute: Callable[[], T]) -> None:
+        self._gallery, self._compute = gallery, compute
+        self._kept: tuple[int | None, T] | None = None
+        self._lock = threading.Lock()
+
+    def __call__(self) -> T:
+        with self._lock:
+            version = self._gallery.version()
+            if self._kept is None or self._kept[0] != version:
+                self._kept = version, self._compute()
+            return self._kept[1]
 
 
 class Session:
     def __init__(self, db: Path | None, model: Path | None, device: str) -> None:
-        self.gallery = Gallery(db, model=model, device=device, progress=self._report)
-        self.job = Job()
-        self.groups: list[Group] | None = None
-        self.gaps: list[str] = []  # what the last search for copies could not look at
-        self.report = 0  # counts changes to `groups`, so that a stale page cannot act on them
-        self.stopping = threading.Event()
-        self.lock = threading.RLock()
-        self._people: tuple[object, list[Person]] = (None, [])
-        self._people_lock = threading.Lock()
+        self.jobs = Jobs()
+        self.gallery = gallery = Gallery(db, model=model, device=device, progress=self.jobs.report)
+        self.people = UntilChanged(gallery, gallery.people.summaries)
+        self.timeline = UntilChanged(gallery, gallery.browse.timeline)
+        self.status = UntilChanged(gallery, gallery.status)
+        self.examples = Recent[list[Face]](_PHOTOS_TO_SEARCH_BY)  # the faces of each
+        self.downloads = Recent[list[Path]](_DOWNLOADS)
+        self.review: Review | None = None  # the last search for copies
+        self.revision = 0  # counts changes to `review`, so that a stale page cannot act on it
+        self.reviewing = threading.RLock()
+        self.editing = threading.Lock()  # so that a request can tell which edit was its own
 
-    def start(self, work: Callable[[], str]) -> Job:
-        """Run a job that ends with a sentence for the user."""
-
-        def run() -> None:
-            outcome = Job(outcome="It failed; the server's log says why.", failed=True)
-            try:
-                outcome = Job(outcome=work())
-            except (FaceSearchError, OSError) as error:
-                outcome = Job(outcome=str(error), failed=True)
-            finally:
-                self.job = outcome
-
-        with self.lock:
-            if self.job.running:
-                raise BusyError("another job is running; wait for it to finish")
-            self.job = started = Job(running=True, stage="Starting")
-        threading.Thread(target=run).start()
-        return started
-
-    def watch(self) -> None:
-        """Keep the gallery up to date until the server stops."""
-        try:
-            for _ in self.gallery.watch(self.stopping):
-                pass
-        except (FaceSearchError, OSError) as error:
-            if not self.stopping.is_set():
-                log.warning("no longer watching the folders: %s", error)
-
-    def set_groups(self, groups: list[Group] | None) -> None:
-        with self.lock:
-            self.groups, self.report = groups, self.report + 1
-
-    def people(self) -> list[Person]:
-        """Ranking everyone is the slow part of a page of people, so it waits for a change."""
-        if (version := self.gallery.version()) is None:
-            return []
-        with self._people_lock:
-            if version != self._people[0]:
-                self._people = version, self.gallery.people.list(faces=False)
-            return self._people[1]
-
-    def _report(self, stage: str, done: int, total: int | None) -> None:
-        if self.stopping.is_set():
-            raise FaceSearchError("the server is stopping")
-        with self.lock:
-            if self.job.running:
-                self.job = replace(self.job, stage=stage, done=done, total=total)
-
-
-async def _state(request: Request) -> Session:
-    return request.app.state.shared
-
-
-async def _window(
-    offset: Annotated[int, Query(ge=0)] = 0, limit: Annotated[int | None, Query(ge=1)] = None
-) -> slice:
-    return slice(offset, limit and offset + limit)
-
-
-Shared = Annotated[Session, Depends(_state)]
-Window = Annotated[slice, Depends(_window)]
-
-
-def reply(value: object) -> Response:
-    """The same JSON as the command line's, which copes with paths that are not text."""
-    return Response(to_json(value), media_type="application/json")
+    def set_review(self, review: "Review | None") -> None:
+        with self.reviewing:
+            self.review, self.revision = review, self.revision + 1

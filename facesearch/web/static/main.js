@@ -1,40 +1,100 @@
-import { api, h, notify } from "./common.js";
-import { duplicatesView } from "./duplicates.js";
-import { libraryView } from "./library.js";
-import { peopleView, personView } from "./people.js";
-import { searchView } from "./search.js";
+// The frame around every view: the navigation, what is going on, and which view the address means.
 
-const views = new Map(
-  Object.entries({ search: searchView, people: peopleView, duplicates: duplicatesView, library: libraryView }),
-);
-let turn = 0;
-let hasFolders = false;
+import { keepFocus } from "./core/focus.js";
+import { pulse, reachable, startPulse } from "./core/pulse.js";
+import { place } from "./core/router.js";
+import { ActivityBar, Banners } from "./parts/activity.js";
+import { Icon, Loading } from "./parts/controls.js";
+import { Dialogs, openScreens } from "./parts/dialog.js";
+import { DropTarget } from "./parts/dropping.js";
+import { Notices } from "./parts/notices.js";
+import { Fragment, h, render } from "./vendor/preact.js";
+import { DuplicatesView } from "./views/duplicates.js";
+import { HeldView } from "./views/held.js";
+import { LibraryView } from "./views/library.js";
+import { PeopleView } from "./views/people.js";
+import { PersonView } from "./views/person.js";
+import { PhotosView } from "./views/photos.js";
+import { ReviewView } from "./views/review.js";
+import { SearchView } from "./views/search.js";
+import { WelcomeView } from "./views/welcome.js";
 
-const howToStart = () =>
-  h(
-    "div.empty",
-    {},
-    h("h2", {}, "The gallery is empty"),
-    h("p", {}, "Add a folder of photos in a terminal, then load this page again:"),
-    h("code", {}, "facesearch index ~/Pictures"),
-  );
+const SECTIONS = /** @type {const} */ ([
+  ["photos", "Photos"],
+  ["search", "Search"],
+  ["people", "People"],
+  ["review", "Review"],
+  ["duplicates", "Duplicates"],
+  ["library", "Library"],
+]);
 
-async function draw() {
-  const mine = ++turn;
-  const [asked, id] = location.hash.slice(1).split("/");
-  const name = views.has(asked) ? asked : "people";
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
-  let content;
-  try {
-    hasFolders ||= (await api("/status")).folders.length > 0;
-    if (!hasFolders) content = howToStart();
-    else content = await (name === "people" && id ? personView(Number(id)) : views.get(name)());
-  } catch (error) {
-    content = h("p.empty", {}, error.message);
+/** @param {string[]} path */
+function viewAt([section, rest]) {
+  switch (section) {
+    case "search":
+      return h(SearchView, {});
+    case "people":
+      return /^\d+$/.test(rest)
+        ? h(PersonView, { key: rest, id: Number(rest) })
+        : h(PeopleView, {});
+    case "review":
+      return h(ReviewView, {});
+    case "duplicates":
+      return rest === "held" ? h(HeldView, {}) : h(DuplicatesView, {});
+    case "library":
+      return h(LibraryView, {});
+    default:
+      return h(PhotosView, {});
   }
-  if (mine === turn) document.querySelector("main").replaceChildren(content);
 }
 
-addEventListener("hashchange", draw);
-addEventListener("unhandledrejection", ({ reason }) => notify(reason.message, true));
-draw();
+function Navigation() {
+  const [current = "photos"] = place.use().path;
+  const links = SECTIONS.map(([section, label]) =>
+    h(
+      "a",
+      { href: `#/${section}`, "aria-current": section === current ? "page" : undefined },
+      h(Icon, { name: section }),
+      label,
+    ),
+  );
+  const brand = h(
+    "div",
+    { class: "brand" },
+    h("img", { src: "/static/icon.svg", alt: "" }),
+    "facesearch",
+  );
+  return h("nav", { class: "sections", "aria-label": "Sections" }, brand, links);
+}
+
+function Main() {
+  const { path } = place.use();
+  const now = pulse.use();
+  const { fault } = reachable.use();
+  const view = now && (now.backlog.folders.length ? viewAt(path) : h(WelcomeView, {}));
+  return h(
+    "main",
+    { tabIndex: -1 },
+    h(Banners, {}),
+    h(ActivityBar, {}),
+    view ?? (!fault && h(Loading, {})),
+  );
+}
+
+function App() {
+  // A screen makes the rest of the page inert, so it shows the notices itself.
+  const notices = openScreens.use() === 0 && h(Notices, {});
+  return h(
+    Fragment,
+    {},
+    h(Navigation, {}),
+    h(Main, {}),
+    notices,
+    h(DropTarget, {}),
+    h(Dialogs, {}),
+  );
+}
+
+keepFocus();
+startPulse();
+render(h(App, {}), document.body.appendChild(document.createElement("div")));

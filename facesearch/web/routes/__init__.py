@@ -1,0 +1,1 @@
+"""The routes of the API, one module for each part of the page."""

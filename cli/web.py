@@ -1,5 +1,6 @@
 """The serve command."""
 
+import sys
 from typing import Annotated
 
 from typer import Option
@@ -19,7 +20,7 @@ def serve(
     model: Model = None,
     device: Device = Devices.auto,
 ) -> None:
-    """Serve a page to search, name and review by eye, on this machine only.
+    """Open the photo app in a browser. It is served to this machine only.
 
     Example: facesearch serve --port 8400 --no-open
     """
@@ -27,4 +28,5 @@ def serve(
 
     server = Server(db, model, device, port)
     print(server.address, flush=True)
+    print("The page works while this runs. Press Ctrl+C to stop it.", file=sys.stderr)
     server.run(open_browser=not no_open, watch=not no_watch)

@@ -1,7 +1,8 @@
 """`Gallery.browse`: photos and faces by their ids. A video counts as a photo."""
 
-from collections import defaultdict
 from collections.abc import Iterable
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 from facesearch.arrays import Floats
@@ -17,8 +18,6 @@ from facesearch.results import Backlog, Details, Found, Month, Sighting, Timelin
 from facesearch.signatures import Signatures
 from facesearch.status import folders_of
 
-_MONTH = len("2019-07")
-
 
 class Browse:
     def __init__(self, signatures: Signatures) -> None:
@@ -28,12 +27,10 @@ class Browse:
     def timeline(self, where: Filter = EVERYTHING) -> Timeline:
         """The newest first, and then those with no date. Identical copies are one photo."""
         with self._database.read() as connection:
-            dates, undated = sieve_for(connection, where).photos(connection)
+            rows, undated = sieve_for(connection, where).newest_first(connection)
             durations = browsing.durations(connection)
-        months = defaultdict(list)
-        for photo in sorted(dates, key=lambda photo: dates[photo] or "", reverse=True):
-            months[(dates[photo] or "")[:_MONTH]].append(photo)
-        listed = [Month(month or None, photos) for month, photos in months.items()]
+        photo_of, month_of = itemgetter(0), itemgetter(1)
+        listed = [Month(month, [*map(photo_of, some)]) for month, some in groupby(rows, month_of)]
         return Timeline(listed, undated, durations)
 
     def details(self, photo: int) -> Details | None:

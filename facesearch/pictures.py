@@ -1,5 +1,6 @@
 """`Gallery.pictures`: what there is to look at, as JPEG with no metadata."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from numbers import Integral
 from pathlib import Path
@@ -15,7 +16,7 @@ from facesearch.media.preview import at_time, encode_jpeg, preview
 from facesearch.media.resize import resize
 from facesearch.paths import as_path
 
-_LARGEST_THUMBNAIL = 512
+_THUMBNAIL_SIDE = 448  # pixels
 _THUMBNAILS_KEPT = 4096  # in memory only, at about 25 kB each
 _CLOSE_UP = 1.8  # A close-up is this many times as wide as its face, to show the hair and chin.
 _QUALITY = 85
@@ -26,7 +27,7 @@ class Pictures:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._thumbnail = lru_cache(_THUMBNAILS_KEPT)(_whole)
+        self._remembered = lru_cache(_THUMBNAILS_KEPT)(_whole)
 
     def crop(self, face_id: int) -> bytes | None:
         """The aligned face, which the gallery holds even when the photo is offline."""
@@ -57,21 +58,27 @@ class Pictures:
 
     def photo(self, photo_id: int, side: int, time: float = 0) -> bytes | None:
         """A photo, or a video's frame at this time, at most `side` pixels each way."""
-        if not (place := self._online(photo_id)):
-            return None
-        draw = self._thumbnail if side <= _LARGEST_THUMBNAIL else _whole
-        return draw(photo_id, as_path(place.path), None if place.duration is None else time, side)
+        return self._drawn(_whole, photo_id, side, time)
+
+    def thumbnail(self, photo_id: int, time: float = 0) -> bytes | None:
+        """For a photo that is offline, the stored crop of its largest face stands in."""
+        if drawn := self._drawn(self._remembered, photo_id, _THUMBNAIL_SIDE, time):
+            return drawn
+        with self._database.read() as connection:
+            faces = catalogue.faces_in(connection, [photo_id])
+        return self.crop(int(faces.ids[faces.boxes[:, 2].argmax()])) if len(faces.ids) else None
 
     def of(self, photo: Given, side: int) -> tuple[bytes, int, int]:
         """Any photo, with its full width and height."""
         jpeg, picture = preview(as_source(photo), side)
         return jpeg, picture.width, picture.height
 
-    def stand_in(self, photo_id: int) -> bytes | None:
-        """For a photo that is offline: the stored crop of its largest face."""
-        with self._database.read() as connection:
-            faces = catalogue.faces_in(connection, [photo_id])
-        return self.crop(int(faces.ids[faces.boxes[:, 2].argmax()])) if len(faces.ids) else None
+    def _drawn(
+        self, draw: Callable[..., bytes], photo_id: int, side: int, time: float
+    ) -> bytes | None:
+        if not (place := self._online(photo_id)):
+            return None
+        return draw(photo_id, as_path(place.path), None if place.duration is None else time, side)
 
     def _face(self, face_id: int) -> tuple[Path, float | None, Box] | None:
         with self._database.read() as connection:

@@ -47,6 +47,7 @@ class Database:
         self._writer = filelock.FileLock(folder / "writer.lock", mode=0o600)
         self._current = False
         self._watcher: sqlite3.Connection | None = None
+        self._watching = threading.Lock()
 
     def exists(self) -> bool:
         return os.path.exists(self.file)
@@ -75,8 +76,9 @@ class Database:
     def version(self) -> int:
         """A number that changes whenever anyone commits."""
         self._bring_up_to_date()
-        self._watcher = self._watcher or self._connect()
-        return self._watcher.execute("PRAGMA data_version").fetchone()[0]
+        with self._watching:  # The number means something only within one connection.
+            self._watcher = self._watcher or self._connect()
+            return self._watcher.execute("PRAGMA data_version").fetchone()[0]
 
     @contextmanager
     def read(self) -> Iterator[Connection]:

@@ -79,9 +79,21 @@ class Sieve:
         undated = sum(passes is None for *_, passes in rows)
         return {photo: taken for photo, taken, passes in rows if passes}, undated
 
+    def newest_first(self, connection: Connection) -> tuple[list[tuple[int, str | None]], int]:
+        """As `photos`, but in order, and with only the month of each date, such as "2019-07"."""
+        # Testing the photos in the order of their ids is far quicker than in that of their dates.
+        passing = self._passing.correlate(None)
+        query = select(photos.c.id, func.substr(photos.c.taken, 1, len("2019-07")))
+        query = query.where(_unindexed(photos.c.id).in_(passing))
+        rows = connection.execute(query.order_by(photos.c.taken.desc(), photos.c.id.desc())).all()
+        undated = select(func.count()).select_from(photos).where(photos.c.taken.is_(None))
+        if self.wanted.taken_from is None and self.wanted.taken_to is None:
+            return list(rows), 0
+        return list(rows), connection.execute(undated.where(self._but_for_dates)).scalar_one()
+
     def face_ids(self, connection: Connection) -> list[int]:
-        passing = select(photos.c.id).where(self._narrowest(), self._in_period, self._but_for_dates)
-        return list(connection.scalars(select(faces.c.id).where(faces.c.photo_id.in_(passing))))
+        query = select(faces.c.id).where(faces.c.photo_id.in_(self._passing))
+        return list(connection.scalars(query))
 
     def share_of_faces(self, connection: Connection) -> float:
         """About how many of the gallery's faces pass, from a fixed sample. It is never 0."""
@@ -94,6 +106,10 @@ class Sieve:
     def _sample(connection: Connection) -> list[int]:
         newest = connection.scalar(select(func.max(faces.c.id))) or 0
         return (1 + np.random.default_rng(0).choice(newest, min(newest, _SAMPLED), False)).tolist()
+
+    @cached_property
+    def _passing(self) -> Select[int]:
+        return select(photos.c.id).where(self._narrowest(), self._in_period, self._but_for_dates)
 
     @cached_property
     def _prefixes(self) -> tuple[bytes, ...]:

@@ -211,3 +211,9 @@ def defining_faces(
     return list(
         connection.execute(query.where(defining | people.c.name.is_(None) if unnamed else defining))
     )
+
+
+def every_member(connection: Connection) -> list[tuple[int, bytes]]:
+    """The person's id and the packed signature of each face that has a person."""
+    query = "SELECT person_id, signature FROM faces CROSS JOIN members ON face_id = faces.id"
+    return list(connection.exec_driver_sql(query).all())

@@ -230,7 +230,7 @@ guesses = Table(
 choices = Table(
     "choices",
     metadata,
-    Column("path", LargeBinary, primary_key=True),
+    Column("path", ForeignKey("files.path", ondelete="CASCADE"), primary_key=True),
     Column("photo_id", ForeignKey("photos.id", ondelete="CASCADE"), nullable=False, index=True),
     Column("keeper", LargeBinary),  # the digest of the photo that stays instead; null to keep it
 )

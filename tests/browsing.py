@@ -22,7 +22,8 @@ _SPILLS = """[document.documentElement, ...document.querySelectorAll("dialog[ope
 @contextmanager
 def watched_page(browser):
     """Fails a test if a tab throws, opens an alert, or asks another host for anything."""
-    faults, context = [], browser.new_context(viewport={"width": WIDE, "height": HEIGHT})
+    faults = []
+    context = browser.new_context(viewport={"width": WIDE, "height": HEIGHT})
     context.on("weberror", lambda fault: faults.append(fault.error.message))
     context.on("dialog", lambda dialog: faults.append(dialog.message))
     own = ("http://127.0.0.1:", "data:")  # A video's controls are drawn from data addresses.
@@ -56,7 +57,8 @@ def look(page, name):
             page.wait_for_timeout(400)
             page.screenshot(path=Path(folder, f"{name}-{scheme}.png"))
         if AXE.exists():
-            assert page.evaluate(_FAULTS) == []
+            faults = page.evaluate(_FAULTS)
+            assert not faults, faults
 
 
 def button(within, name):

@@ -122,7 +122,15 @@ def chromium():
 
 
 @pytest.fixture
-def page(chromium):
+def home(tmp_path, monkeypatch):
+    """An empty home folder, which is where the page's folder picker starts."""
+    (tmp_path / "home").mkdir()
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+
+
+@pytest.fixture
+def page(chromium, home):
     from tests.browsing import watched_page
 
     with watched_page(chromium) as opened:

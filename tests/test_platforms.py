@@ -1,5 +1,6 @@
 """macOS, Windows and GPUs that fail, each imitated from its documentation."""
 
+import asyncio
 import mimetypes
 import os
 import shutil
@@ -70,14 +71,12 @@ def test_on_windows_a_new_gallery_gets_an_access_list(gallery, monkeypatch):
     assert [command[:3] for command in commands] == [["icacls", gallery.folder, "/inheritance:r"]]
 
 
-def test_scripts_are_scripts_whatever_the_registry_says(db):
-    from facesearch.web.guard import Keys
-    from facesearch.web.server import make_app
-    from facesearch.web.session import Session
+def test_scripts_are_scripts_whatever_the_registry_says():
+    from facesearch.web.assets import Assets
 
     mimetypes.add_type("text/plain", ".js")
-    make_app(Session(db, None, "cpu"), Keys(port=1))
-    assert mimetypes.guess_type("app.js")[0] == "text/javascript"
+    request = SimpleNamespace(path_params={"name": "main.js"})
+    assert asyncio.run(Assets().serve(request)).media_type == "text/javascript"
 
 
 @pytest.fixture

@@ -140,9 +140,9 @@ def test_names_that_are_not_text_can_be_picked_and_downloaded(db, folder, hopper
     hopper.save(odd / os.fsdecode(b'\xff"\r\n.jpg'))
     with serving(db) as address, client_for(address) as client:
 
-        def post(path, **body):
+        def post(route, **body):
             headers = {"Content-Type": "application/json"}
-            return client.post(path, content=json.dumps(body), headers=headers)
+            return client.post(route, content=json.dumps(body), headers=headers)
 
         (listed,) = post("/api/folders/list", path=str(folder)).json()["folders"]
         post("/api/index", folder=listed["path"]).raise_for_status()

@@ -1,61 +1,90 @@
-"""A pass through each view in Firefox."""
+"""A pass through each view in Firefox, which Playwright cannot drive unless it is its own build."""
 
 import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from marionette_driver import Wait
+from marionette_driver.keys import Keys
+from marionette_driver.marionette import Marionette
 
-from tests.browsing import cells, follow, pick_folder, press, told, type_name, until, watched_page
 from tests.helpers import serving
 
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 pytestmark = pytest.mark.skipif(not FIREFOX, reason="Firefox is not installed")
+PATIENCE = 30  # seconds
+
+
+class Tab:
+    def __init__(self, driver):
+        self.driver = driver
+
+    def find(self, selector, text=""):
+        """Waits for an element that holds this text, and for a picture, until it has loaded."""
+        script = """return [...document.querySelectorAll(arguments[0])].findLast(
+            (one) => one.textContent.includes(arguments[1]) && one.naturalWidth !== 0)"""
+        return Wait(self.driver, PATIENCE).until(
+            lambda driver: driver.execute_script(script, [selector, text]),
+            message=f"no {selector} with {text!r}",
+        )
+
+    def click(self, text):
+        self.find("a, button:not([aria-disabled=true])", text).click()
+
+    def type(self, keys):
+        self.driver.actions.sequence("key", "keyboard").send_keys(keys).perform()
 
 
 @pytest.fixture
-def page():
-    with sync_playwright() as playwright:
-        # This channel drives an ordinary Firefox, through WebDriver BiDi.
-        browser = playwright.firefox.launch(channel="moz-firefox", executable_path=FIREFOX)
-        with browser, watched_page(browser) as opened:
-            yield opened
+def tab(tmp_path, home):
+    log = str(tmp_path / "firefox.log")
+    driver = Marionette(bin=FIREFOX, headless=True, port=0, gecko_log=log, workspace=str(tmp_path))
+    try:
+        driver.start_session()
+        yield Tab(driver)
+    finally:
+        driver.quit(in_app=False)
+        driver.cleanup()
 
 
-def shows(page, selector):
-    until(page, f"document.querySelector('{selector}')?.naturalWidth > 0")
-
-
-def test_each_view(page, db, two, asked, gallery):
+def test_each_view(tab, db, two, asked, gallery):
     shutil.copy(two / "hopper.jpg", two / "hopper copy.jpg")
     with serving(db) as address:
-        page.goto(address)
-        press(page, "Choose a folder")
-        pick_folder(page, two)
-        told(page, "The library has 3 photo files")
-        cells(page).first.click()
-        shows(page, ".frame img")
-        page.keyboard.press("ArrowRight")
-        expect(page.locator(".panel")).to_contain_text("2 identical files")
-        press(page, "This is…")
-        type_name(page, "Grace")
-        expect(page.locator(".face-row")).to_contain_text("Grace")
-        page.keyboard.press("Escape")
-        follow(page, "Search")
-        page.locator("input[type=file]").set_input_files(asked)
-        expect(page.locator("h1")).to_have_text("Grace")
-        shows(page, ".thumbnail")
-        follow(page, "People")
-        page.get_by_role("link", name="Grace, 1 photo").click()
-        shows(page, ".thumbnail")
-        follow(page, "Review")
-        expect(page.get_by_text("Nothing to review")).to_be_visible()
-        follow(page, "Duplicates")
-        press(page, "Look for copies")
-        follow(page, "Compare")
-        shows(page, ".frame img")
-        press(page, "Close")
-        follow(page, "Held files")
-        expect(page.get_by_text("Nothing is held")).to_be_visible()
-        follow(page, "Library")
-        expect(page.locator(".figures dd").first).to_have_text("3")
+        tab.driver.navigate(address)
+        tab.click("Choose a folder")
+        tab.find(".trail button")
+        tab.find(".question input").click()
+        tab.driver.execute_script("document.activeElement.select()")
+        tab.type(f"{two}{Keys.ENTER}")
+        tab.find(".notice", "The library has 3 photo files")
+        tab.find(".heading", "2 photos")
+        tab.find(".cell > a[data-home]").click()
+        tab.find(".frame img")
+        tab.type(Keys.ARROW_RIGHT)
+        tab.find(".screen-bar", "collins.jpg")
+        tab.type(Keys.ARROW_LEFT)
+        tab.find(".panel", "2 identical files")
+        tab.click("This is…")
+        tab.find(".question input").send_keys(f"Grace{Keys.ENTER}")
+        tab.find(".face-row", "Grace")
+        tab.type(Keys.ESCAPE)
+        tab.find("body:not(:has(dialog))")
+        tab.click("Search")
+        tab.find("input[type=file]").send_keys(str(asked))
+        tab.find("h1", "Grace")
+        tab.find(".thumbnail")
+        tab.click("People")
+        tab.find(".tile", "Grace").click()
+        tab.find(".thumbnail")
+        tab.click("Review")
+        tab.find("h2", "Nothing to review")
+        tab.click("Duplicates")
+        tab.click("Look for copies")
+        tab.click("Compare")
+        assert tab.find(".frame img").rect["height"] > 100
+        tab.driver.go_back()
+        tab.find("body:not(:has(dialog))")
+        tab.click("Held files")
+        tab.find("h2", "Nothing is held")
+        tab.click("Library")
+        tab.find(".figures", "Photo files3")
     assert gallery.people.show("Grace").photos == 1

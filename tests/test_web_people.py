@@ -138,16 +138,21 @@ def test_the_review_queue_is_answered_by_key(page, db, gallery, people):
     first, second, third, fourth = people[:4]
     halves = {person.id: halve(gallery, person) for person in (first, second)}
     gallery.people.name(third.id, "Ann")
+    gallery.people.confirm("Ann", [face.id for face in third.faces])
     stray = fourth.faces[0].id
     with gallery._database.write() as connection, edit(connection) as changes:
         changes.assign([(stray, third.id)], Authority.FILES)
 
     def answer(key, title):
-        expect(page.locator(".asking[aria-busy=false] h2")).to_have_text(title)
-        left = page.locator(".heading p").text_content()
-        page.keyboard.press(key)
-        if key != "a":
-            expect(page.locator(".heading p")).not_to_have_text(left)
+        """Questions of other kinds are skipped."""
+        while True:
+            asked = page.locator(".asking[aria-busy=false] h2").text_content()
+            left = page.locator(".heading p").text_content()
+            page.keyboard.press(key if asked == title else "s")
+            if asked != title or key != "a":
+                expect(page.locator(".heading p")).not_to_have_text(left)
+            if asked == title:
+                return
 
     with serving(db) as address:
         page.goto(address + "#/review")
@@ -169,7 +174,8 @@ def test_the_review_queue_is_answered_by_key(page, db, gallery, people):
     assert len({*halves, *halves.values()} & {person.id for person in left}) == 3
     assert stray not in [face.id for face in gallery.people.show("Ann").faces]
     assert sum(person.hidden for person in left) == 1
-    assert {question.kind for question in gallery.people.questions()} == {"name"}
+    asked = [{person.id for person in one.people} for one in gallery.people.questions()]
+    assert not any({*pair} in asked for pair in halves.items())
 
 
 def test_forgetting_offers_a_second_group(page, db, gallery, people):
@@ -193,7 +199,7 @@ def test_a_face_in_no_group_is_named_from_the_viewer(page, db, two, gallery):
             expect(page.get_by_text(words)).to_be_visible()
             look(page, f"{view}-empty")
         follow(page, "Photos")
-        cells(page).first.click()
+        page.get_by_role("link", name="Photo 2").click()
         press(page, "This is…")
         type_name(page, "Eileen")
         expect(page.locator(".face-row")).to_contain_text("Eileen")
@@ -202,7 +208,7 @@ def test_a_face_in_no_group_is_named_from_the_viewer(page, db, two, gallery):
         expect(page.locator(".face-row")).to_contain_text("Unknown")
         page.keyboard.press("Escape")
         follow(page, "People")
-        expect(cells(page)).to_have_accessible_name("Eileen, 0 photos")
+        expect(cells(page)).to_have_accessible_name("Eileen 0 photos")
         cells(page).click()
         press(page, "Forget")
         press(page, "Forget for good")

@@ -94,7 +94,7 @@ def test_the_viewer_steps_zooms_and_keeps_the_place(page, album):
     expect(last).to_be_focused()
     page.keyboard.press("Enter")
     page.keyboard.press("ArrowLeft")
-    expect(title(page)).to_contain_text(f"_{SCENERY - 2}.png")
+    expect(title(page)).to_contain_text("_001.png")
     page.keyboard.press("Escape")
     expect(page.get_by_role("link", name=f"Photo {SCENERY - 1}, March 2010")).to_be_focused()
     follow(page, "Library")
@@ -110,7 +110,8 @@ def test_filters_and_videos(page, album):
     page.get_by_label("With a person").fill("hop")
     page.get_by_role("option", name="Grace Hopper").click()
     expect(note(page)).to_have_text("3 photos and 2 videos")
-    page.get_by_role("link", name="Video 1, March 2017").click()
+    for key in ("End", "ArrowUp", "Enter"):
+        page.locator("[data-home]").press(key)
     until(page, "document.querySelector('video')?.currentTime >= 3")
     look(page, "video")
     page.keyboard.press("ArrowRight")
@@ -134,7 +135,7 @@ def test_filters_and_videos(page, album):
     expect(page.get_by_role("option", name="Grace Hopper")).to_be_visible()
     page.keyboard.press("Enter")
     page.reload()
-    expect(cells(page)).to_have_accessible_name("Photo 1, March 2018")
+    expect(cells(page)).to_have_accessible_name("Photo 1, 2018")
 
 
 def test_a_failed_request_can_be_tried_again(page, album):
@@ -173,9 +174,8 @@ def test_search_by_photo_clipboard_face_and_name(page, album, hopper, collins, a
         base64.b64encode(portrait.read_bytes()).decode(),
     )
     page.keyboard.press("ControlOrMeta+v")
-    expect(page.locator(".example")).to_have_count(
-        2
-    )  # The portrait says who in the group is meant.
+    # The portrait says who in the group is meant.
+    expect(page.locator(".example")).to_have_count(2)
     expect(heading).to_have_text("Eileen Collins")
     page.reload()
     expect(cells(page)).to_have_count(2)

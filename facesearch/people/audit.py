@@ -40,6 +40,18 @@ def audit(
     return sorted(found, key=lambda finding: -finding.probability)
 
 
+def same_people(model: Model, connection: Connection, least: float) -> list[SamePerson]:
+    """Among everyone, named or not, each known by all of their faces."""
+    if not (rows := people.every_member(connection)):
+        return []
+    person_ids, packed = zip(*rows, strict=True)
+    ids, labels = np.unique(person_ids, return_inverse=True)
+    names = dict(people.named(connection).values())
+    who = [Identity(person, names.get(person)) for person in ids.tolist()]
+    sets = Sets(model, catalogue.unpack(packed), labels, len(ids))
+    return _same_people(sets, who, connection, least)
+
+
 def _same_people(
     sets: Sets, who: list[Identity], connection: Connection, least: float
 ) -> list[SamePerson]:

@@ -50,6 +50,7 @@ class Jobs:
         self._watch: Callable[[threading.Event], Iterable[object]] | None = None
         self._watcher: threading.Thread | None = None
         self._stop_watcher, self._stop_job = threading.Event(), threading.Event()
+        self._watch_after_job = True
         self._stage_began = (0.0, 0)  # when, and how much was done by then
 
     @property
@@ -65,15 +66,19 @@ class Jobs:
             if self.job:
                 raise BusyError(f"wait for “{self.job.title}” to finish, or stop it")
             self.job = Activity(title, can_stop)
+            self._watch_after_job = True
             self._stop_job.clear()
             self._stop_watcher.set()
         threading.Thread(target=self._run, args=(work,)).start()
 
-    def stop(self) -> None:
-        """Stop the job and the watcher. The watcher starts again after the next job."""
+    def stop(self, watcher_too: bool) -> None:
+        """Stop the job. A watcher that is stopped too starts again after the next one."""
         with self._lock:
-            if not self.job or self.job.can_stop:
-                self._stop_job.set()
+            if self.job and not self.job.can_stop:
+                return
+            self._stop_job.set()
+            if watcher_too:
+                self._watch_after_job = False
                 self._stop_watcher.set()
 
     def close(self) -> None:
@@ -118,7 +123,7 @@ class Jobs:
             with self._lock:
                 self._finish(outcome)
                 self.job = None
-                if not self._stop_job.is_set():
+                if self._watch_after_job:
                     self._start_watcher()
 
     def _finish(self, outcome: Outcome) -> None:

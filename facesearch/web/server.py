@@ -1,26 +1,26 @@
 """Puts the page and its API together, and serves them on loopback."""
 
-import mimetypes
 import socket
 import threading
 import webbrowser
 from contextlib import suppress
 from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
 
 import uvicorn
 from fastapi import FastAPI, Request, Response
-from fastapi.responses import FileResponse, JSONResponse
-from fastapi.staticfiles import StaticFiles
+from fastapi.responses import JSONResponse
 from threadpoolctl import threadpool_limits
 
 from facesearch.errors import BusyError, FaceSearchError
 from facesearch.web import wording
+from facesearch.web.assets import Assets
 from facesearch.web.guard import Guard, Keys
 from facesearch.web.routes import duplicates, library, people, pictures, search, taking_out
 from facesearch.web.session import Session
 
-_STATIC = Path(__file__).parent / "static"
+_FIRST_SCREEN = 30  # thumbnails, which are made while the browser starts
 _SECONDS_TO_FINISH = 2  # for requests that are under way when the server is told to stop
 
 
@@ -41,20 +41,14 @@ def make_app(state: Session, keys: Keys) -> Guard:
         # Traces would go to any OpenTelemetry provider in the process, with the token in them.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    # Windows' registry may call scripts plain text, which a browser will not run.
-    mimetypes.add_type("text/javascript", ".js")
-    mimetypes.add_type("text/css", ".css")
+    assets = Assets()
+    for path in ("/", "/static/{name:path}"):
+        app.add_route(path, assets.serve, include_in_schema=False)
     app.state.shared = state
     for routes in (pictures, search, people, duplicates, taking_out, library):
         app.include_router(routes.router, prefix="/api")
     app.add_exception_handler(OSError, _explain)
     app.add_exception_handler(FaceSearchError, _explain)
-    app.add_route(
-        "/",
-        lambda _: FileResponse(_STATIC / "index.html", media_type="text/html"),
-        include_in_schema=False,
-    )
-    app.mount("/static", StaticFiles(directory=_STATIC))
     return Guard(app, keys)
 
 
@@ -99,5 +93,7 @@ class Server:
             address = f"{self._home}?launch={self._keys.launch}"
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         with suppress(FaceSearchError):  # the first request that meets it will say so
-            self._state.timeline()
+            months = self._state.timeline().months
+            for photo in islice((n for month in months for n in month.photos), _FIRST_SCREEN):
+                self._state.gallery.pictures.thumbnail(photo)
             self._state.gallery.people.questions(self._state.people())

@@ -46,7 +46,7 @@ def pulse(state: Shared) -> Response:
     gallery, jobs = state.gallery, state.jobs
     activity, outcomes = jobs.job, [*jobs.outcomes.values()]
     version, backlog = gallery.version(), gallery.browse.backlog()
-    is_behind = bool(backlog.pending or backlog.ungrouped)
+    is_behind = _is_behind(backlog)
     if not activity and is_behind and jobs.is_watching:
         activity = jobs.watched
     faces = gallery.browse.newest_faces(_NEWEST_FACES) if activity and is_behind else []
@@ -64,7 +64,8 @@ def dismiss(state: Shared, outcome: int) -> None:
 
 @router.post("/stop", status_code=204)
 def stop(state: Shared) -> None:
-    state.jobs.stop()
+    """The watcher would go on with files that wait, so then it is stopped too."""
+    state.jobs.stop(watcher_too=_is_behind(state.gallery.browse.backlog()))
 
 
 @router.get("/status", response_model=Status)
@@ -128,6 +129,10 @@ def prune(state: Shared) -> None:
         return Outcome("Cleared the missing files from the library.")
 
     state.jobs.start("Clearing missing files", work)
+
+
+def _is_behind(backlog: Backlog) -> bool:
+    return bool(backlog.pending or backlog.ungrouped)
 
 
 def _index(state: Session, *folders: str, excludes: list[str] | None = None) -> Outcome:

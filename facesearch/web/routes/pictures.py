@@ -32,9 +32,14 @@ def details(state: Shared, photo: Id) -> Response:
 
 @router.get("/photos/{photo}/picture")
 def picture(state: Shared, photo: Id, side: Side = 2048, time: Seconds = 0) -> Response:
-    """Upright, as a JPEG with no metadata. For a photo that is offline, its largest face."""
-    pictures = state.gallery.pictures
-    return _jpeg(pictures.photo(photo, side, time) or pictures.stand_in(photo))
+    """Upright, as a JPEG with no metadata."""
+    return _jpeg(state.gallery.pictures.photo(photo, side, time))
+
+
+@router.get("/photos/{photo}/thumbnail")
+def thumbnail(state: Shared, photo: Id, time: Seconds = 0) -> Response:
+    """For a photo that is offline, its largest face."""
+    return _jpeg(state.gallery.pictures.thumbnail(photo, time))
 
 
 @router.get("/photos/{photo}/original")

@@ -64,7 +64,14 @@ function Navigation() {
     h("img", { src: "/static/icon.svg", alt: "" }),
     "facesearch",
   );
-  return h("nav", { class: "sections", "aria-label": "Sections" }, brand, links);
+  // The progress bar scrolls away with the view, and this does not.
+  const activity = pulse.use()?.activity;
+  const isLost = reachable.use().fault;
+  const working =
+    activity &&
+    !isLost &&
+    h("p", { class: "working" }, h("span", { class: "spinner" }), activity.title);
+  return h("nav", { class: "sections", "aria-label": "Sections" }, brand, links, working);
 }
 
 function Main() {

@@ -25,6 +25,9 @@ export const closeUpUrl = (face) => url(`/faces/${face}/close-up`);
 /** @param {number} photo @param {number} side @param {number | null} [time] */
 export const pictureUrl = (photo, side, time) => url(`/photos/${photo}/picture`, { side, time });
 
+/** @param {number} photo @param {number | null} [time] */
+export const thumbnailUrl = (photo, time) => url(`/photos/${photo}/thumbnail`, { time });
+
 /** @typedef {{method?: string, query?: Params, body?: object}} Request */
 
 /**

@@ -42,6 +42,9 @@ export function date(taken) {
   return minute ? `${words}, ${hour}:${minute}` : words;
 }
 
+/** @param {string | null} taken */
+export const year = (taken) => date(taken && taken.slice(0, 4));
+
 /** @param {number} seconds Since 1970. */
 export function moment(seconds) {
   const offset = new Date(1000 * seconds).getTimezoneOffset();

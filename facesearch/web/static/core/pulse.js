@@ -49,10 +49,4 @@ export async function startPulse() {
 }
 
 /** Start a background job. Its outcome arrives as a notice. @param {string} path */
-export async function startJob(path, body = {}) {
-  try {
-    await api(path, { body });
-  } finally {
-    await refresh();
-  }
-}
+export const startJob = (path, body = {}) => api(path, { body }).finally(refresh);

@@ -90,7 +90,13 @@ export function Picture({ src, alt = "", class: kind = "" }) {
     const element = image.current;
     return () => element?.removeAttribute("src");
   }, []);
-  if (failed === src) return h("span", { class: `absent ${kind}` }, h(Icon, { name: "photos" }));
+  if (failed === src)
+    return h(
+      "span",
+      { class: `absent ${kind}` },
+      h(Icon, { name: "photos" }),
+      h("span", { class: "unseen" }, alt),
+    );
   return h("img", {
     ref: image,
     src,

@@ -14,23 +14,16 @@ import { Button } from "./controls.js";
  * @returns {Promise<Edited>}
  */
 export async function edit(path, body, text) {
-  try {
-    /** @type {Edited} */
-    const edited = await api(path, { body });
-    notify({ text, action: { label: "Undo", run: () => undo(edited.edit) } });
-    return edited;
-  } finally {
-    await refresh(); // An edit that failed may have been made on an outdated view.
-  }
+  // An edit that fails may have been made on an outdated view, so that is refreshed too.
+  /** @type {Edited} */
+  const edited = await api(path, { body }).finally(refresh);
+  notify({ text, action: { label: "Undo", run: () => undo(edited.edit) } });
+  return edited;
 }
 
 /** The server refuses if another tab has made a later edit. @param {LastEdit} edit */
 async function undo(edit) {
-  try {
-    notify({ text: `Undid ${await api("/people/undo", { body: edit })}.` });
-  } finally {
-    await refresh();
-  }
+  notify({ text: `Undid ${await api("/people/undo", { body: edit }).finally(refresh)}.` });
 }
 
 /** It goes back through every edit, one at a time. */

@@ -9,6 +9,7 @@ import { Layout, TITLE_HEIGHT } from "./grid-layout.js";
 
 const DRAWN_BEYOND = 200; // pixels above and below the window
 const TOOLBAR_HEIGHT = 56;
+const CALM_AFTER_MS = 120; // No picture is asked for while the scroll bar is being dragged.
 
 /**
  * @template T
@@ -16,14 +17,19 @@ const TOOLBAR_HEIGHT = 56;
  * "Select all" leaves out a section that is apart.
  */
 
-/** The grid's width, and which of its heights the window shows. */
+/** The grid's width, which of its heights the window shows, and whether it is rushing past. */
 function useSight() {
   const element = useRef(/** @type {HTMLDivElement | null} */ (null));
-  const [sight, setSight] = useState({ width: 0, from: 0, to: 0 });
+  const [sight, setSight] = useState({ width: 0, from: 0, to: 0, isRushing: false });
   useLayoutEffect(() => {
+    let [lastScroll, calming] = [scrollY, 0];
     const measure = () => {
       const box = element.current?.getBoundingClientRect();
-      if (box) setSight({ width: box.width, from: -box.top, to: innerHeight - box.top });
+      const isRushing = Math.abs(scrollY - lastScroll) > innerHeight;
+      lastScroll = scrollY;
+      clearTimeout(calming);
+      if (isRushing) calming = setTimeout(measure, CALM_AFTER_MS);
+      if (box) setSight({ width: box.width, from: -box.top, to: innerHeight - box.top, isRushing });
     };
     const done = new AbortController();
     const sizes = new ResizeObserver(() => requestAnimationFrame(measure));
@@ -59,7 +65,7 @@ export function Grid({
   shown = -1,
   jump,
 }) {
-  const { element, width, from, to } = useSight();
+  const { element, width, from, to, isRushing } = useSight();
   const layout = useMemo(
     () => new Layout(sections, width, leastSide, caption),
     [sections, width, leastSide, caption],
@@ -149,7 +155,7 @@ export function Grid({
       event.preventDefault();
       if (event.detail && (event.shiftKey || selection.chosen.length))
         return toggle(cell, event.shiftKey);
-      activate(cell);
+      activate(cell); // Safari does not focus a link that is clicked.
       (opensOver ? openOver : go)(href);
     };
     const style = {
@@ -164,8 +170,9 @@ export function Grid({
       { key: selection.keyOf(items[cell]), class: checked ? "cell selected" : "cell", style },
       h(
         "a",
-        { href, "aria-label": checked ? `${label}, selected` : label, onClick, ...stop },
-        content,
+        { href, onClick, onFocus: () => activate(cell), ...stop },
+        isRushing && cell !== active ? h("span", { class: "thumbnail absent" }) : content,
+        checked && h("span", { class: "unseen" }, "selected"),
       ),
       h("input", {
         type: "checkbox",

@@ -3,7 +3,7 @@
 import { api } from "../core/api.js";
 import { count, nameOf } from "../core/format.js";
 import { startJob } from "../core/pulse.js";
-import { h, useState } from "../vendor/preact.js";
+import { h, useRef, useState } from "../vendor/preact.js";
 import { Avatar } from "./controls.js";
 import { ask, Form } from "./dialog.js";
 import { edit } from "./editing.js";
@@ -29,11 +29,15 @@ const personRow = (person, control) =>
 
 /** @param {NameQuestion & {answer: (given?: {name: string, isWhole: boolean}) => void}} props */
 function NameForm({ face, hint, initial = "", whole, answer }) {
-  const [name, setName] = useState(initial);
+  const name = useRef(initial); // Enter may come before the last letter has been drawn.
   const [isWhole, setWhole] = useState(Boolean(whole));
   return h(
     Form,
-    { action: "Save", submit: () => answer({ name: name.trim(), isWhole }), cancel: answer },
+    {
+      action: "Save",
+      submit: () => answer({ name: name.current.trim(), isWhole }),
+      cancel: answer,
+    },
     h(
       "div",
       { class: "naming" },
@@ -42,7 +46,7 @@ function NameForm({ face, hint, initial = "", whole, answer }) {
         label: "Name",
         initial,
         autofocus: true,
-        onText: setName,
+        onText: (text) => (name.current = text),
         onPick: (person) => answer({ name: person.name ?? "", isWhole }),
       }),
     ),

@@ -1,7 +1,8 @@
 // A grid of photos or faces, with the viewer and with ways to take the selected ones out.
 
-import { cropUrl, pictureUrl } from "../core/api.js";
+import { cropUrl, thumbnailUrl } from "../core/api.js";
 import { clock } from "../core/format.js";
+import { pulse, reachable } from "../core/pulse.js";
 import { hereWith, place } from "../core/router.js";
 import { h, useMemo } from "../vendor/preact.js";
 import { Avatar, Button, Icon, Picture } from "./controls.js";
@@ -10,7 +11,6 @@ import { SelectionBar, selectionButton, useSelection } from "./selection.js";
 import { copyToFolder, download } from "./taking-out.js";
 import { Viewer } from "./viewer.js";
 
-const THUMBNAIL = 448; // pixels
 const LEAST_SIDE = { photo: 170, face: 112 };
 
 /**
@@ -45,6 +45,9 @@ export function PhotoGrid({
   const shots = useMemo(() => sections.flatMap(({ items }) => items), [sections]);
   const selection = useSelection(shots, (shot) => shot.face ?? shot.photo);
   const { params } = place.use();
+  // Pictures are asked for again when a drive or the server comes back.
+  const offline = pulse.get()?.backlog.folders.filter((folder) => folder.offline).length;
+  const circumstances = `${offline} ${reachable.get().outages}`;
   const [photo, face] = [Number(params.get("photo")), Number(params.get("face"))];
   const shown = useMemo(() => {
     const exact = photo
@@ -58,17 +61,15 @@ export function PhotoGrid({
     const seconds = shot.duration ?? shot.time;
     const noun = shows === "faces" ? "Face" : seconds == null ? "Photo" : "Video";
     const src =
-      shows === "faces" && shot.face
-        ? cropUrl(shot.face)
-        : pictureUrl(shot.photo, THUMBNAIL, shot.time);
+      shows === "faces" && shot.face ? cropUrl(shot.face) : thumbnailUrl(shot.photo, shot.time);
+    const label = `${noun} ${number}, ${title}`;
     const content = [
-      h(Picture, { src, class: "thumbnail" }),
+      h(Picture, { key: circumstances, src, alt: label, class: "thumbnail" }),
       shows === "both" && shot.face && h(Avatar, { face: shot.face }),
       seconds != null &&
         h("span", { class: "badge top" }, h(Icon, { name: "play" }), clock(seconds)),
       shot.badge && h("span", { class: "badge" }, shot.badge),
     ];
-    const label = [`${noun} ${number}`, title, shot.badge].filter(Boolean).join(", ");
     return { href: hereWith({ photo: shot.photo, face: shot.face }), label, content };
   }
   /** @param {Shot[]} chosen */

@@ -1,6 +1,6 @@
 // The sets of copies, with what is to happen to each file.
 
-import { pictureUrl } from "../core/api.js";
+import { thumbnailUrl } from "../core/api.js";
 import { useData } from "../core/data.js";
 import { count, fileName, number, size } from "../core/format.js";
 import { pulse, startJob } from "../core/pulse.js";
@@ -22,7 +22,6 @@ import { CompareScreen } from "./compare.js";
 
 const SETS_ON_A_PAGE = 20;
 const FILES_AT_FIRST = 12;
-const THUMBNAIL = 512;
 
 /** @param {{isHeld: boolean}} props */
 export const DuplicatesTabs = ({ isHeld }) =>
@@ -71,7 +70,7 @@ function SetOfCopies({ set, revision, fresh }) {
         h(
           "a",
           { ...compare, tabIndex: -1, "aria-hidden": "true" },
-          h(Picture, { src: pictureUrl(file.photo, THUMBNAIL) }),
+          h(Picture, { src: thumbnailUrl(file.photo) }),
         ),
       ),
     );

@@ -52,7 +52,7 @@ function draw(person) {
   );
   return {
     href: `#/people/${person.id}`,
-    label: [nameOf(person), photos, waiting].filter(Boolean).join(", "),
+    label: nameOf(person),
     content,
   };
 }

@@ -2,7 +2,7 @@
 
 import { closeUpUrl } from "../core/api.js";
 import { useData } from "../core/data.js";
-import { count, date, nameOf, number } from "../core/format.js";
+import { count, nameOf, number, year } from "../core/format.js";
 import { go, href, place, replace } from "../core/router.js";
 import { Avatar, Button, Empty, Header, Picture, Tabs, whenLoaded } from "../parts/controls.js";
 import { UndoButton } from "../parts/editing.js";
@@ -20,11 +20,10 @@ import { Fragment, h, useMemo } from "../vendor/preact.js";
 
 /** @param {Sighting[]} faces */
 function byYear(faces) {
-  /** @param {Sighting} face */
-  const yearOf = ({ taken }) => date(taken && taken.slice(0, 4));
-  return [...new Set(faces.map(yearOf))].map((title) => ({
+  const years = faces.map(({ taken }) => year(taken));
+  return [...new Set(years)].map((title) => ({
     title,
-    items: faces.filter((face) => yearOf(face) === title),
+    items: faces.filter((_, n) => years[n] === title),
   }));
 }
 

@@ -1,7 +1,7 @@
 // Every photo and video, by date.
 
 import { useData } from "../core/data.js";
-import { count, date } from "../core/format.js";
+import { count, date, year } from "../core/format.js";
 import { pulse } from "../core/pulse.js";
 import { place } from "../core/router.js";
 import { Button, Empty, Header, whenLoaded } from "../parts/controls.js";
@@ -9,6 +9,8 @@ import { clearFilter, filterOf, Filters, isFiltered } from "../parts/filters.js"
 import { addFolder } from "../parts/folder-picker.js";
 import { PhotoGrid } from "../parts/photo-grid.js";
 import { Fragment, h, useMemo, useState } from "../vendor/preact.js";
+
+const FEWEST_A_MONTH = 5;
 
 /** @param {Timeline} timeline */
 function totals({ months, durations, undated }) {
@@ -19,9 +21,23 @@ function totals({ months, durations, undated }) {
   return held.filter(Boolean).join(" and ") + leftOut;
 }
 
-/** @param {{months: Timeline["months"], jumpTo: (section: number) => void}} props */
-function YearMenu({ months, jumpTo }) {
-  const years = months.map(({ month }) => date(month && month.slice(0, 4)));
+/** By month, or by year if that would leave most rows nearly empty. @param {Timeline} timeline */
+function sectionsOf({ months, durations }) {
+  const total = months.reduce((sum, { photos }) => sum + photos.length, 0);
+  const isSparse = total < FEWEST_A_MONTH * months.length;
+  /** @type {Map<string, import("../parts/photo-grid.js").Shot[]>} */
+  const periods = new Map();
+  for (const { month, photos } of months) {
+    const title = isSparse ? year(month) : date(month);
+    const shots = photos.map((photo) => ({ photo, duration: durations[photo] }));
+    periods.set(title, (periods.get(title) ?? []).concat(shots));
+  }
+  return [...periods].map(([title, items]) => ({ title, items }));
+}
+
+/** @param {{titles: string[], jumpTo: (section: number) => void}} props */
+function YearMenu({ titles, jumpTo }) {
+  const years = titles.map((title) => title.match(/\d+$/)?.[0] ?? title);
   const options = [...new Set(years)].map((year) =>
     h("option", { value: years.indexOf(year) }, year),
   );
@@ -69,14 +85,7 @@ export function PhotosView() {
   const timeline = loaded.data;
   const [jump, setJump] = useState(/** @type {{section: number} | undefined} */ (undefined));
   const note = useMemo(() => timeline && totals(timeline), [timeline]);
-  const sections = useMemo(
-    () =>
-      (timeline?.months ?? []).map(({ month, photos }) => ({
-        title: date(month),
-        items: photos.map((photo) => ({ photo, duration: timeline?.durations[photo] })),
-      })),
-    [timeline],
-  );
+  const sections = useMemo(() => (timeline ? sectionsOf(timeline) : []), [timeline]);
   return h(
     Fragment,
     {},
@@ -87,7 +96,10 @@ export function PhotosView() {
       tools: h(Filters, {}),
       shortcuts: () =>
         timeline &&
-        h(YearMenu, { months: timeline.months, jumpTo: (section) => setJump({ section }) }),
+        h(YearMenu, {
+          titles: sections.map(({ title }) => title),
+          jumpTo: (section) => setJump({ section }),
+        }),
       empty: whenLoaded(loaded, () => h(NoPhotos, { isFiltered: isFiltered(params) })),
     }),
   );

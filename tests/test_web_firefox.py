@@ -39,7 +39,7 @@ def tab(tmp_path, home):
     log = str(tmp_path / "firefox.log")
     driver = Marionette(bin=FIREFOX, headless=True, port=0, gecko_log=log, workspace=str(tmp_path))
     try:
-        driver.start_session()
+        driver.start_session({"strictFileInteractability": False})  # The file field is hidden.
         yield Tab(driver)
     finally:
         driver.quit(in_app=False)

@@ -100,6 +100,7 @@ def test_the_viewer_steps_zooms_and_keeps_the_place(page, album):
     follow(page, "Library")
     page.go_back()
     expect(last).to_be_in_viewport()
+    expect(page.locator("[data-home]")).to_be_focused()
     page.reload()
     expect(last).to_be_in_viewport()
 

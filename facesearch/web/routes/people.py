@@ -26,13 +26,12 @@ class Album:
 @dataclass(frozen=True)
 class Edited:
     edit: LastEdit | None
-    person: int | None  # who came of it
 
 
-def _edit(state: Session, change: Callable[[], Identity | None]) -> Edited:
+def _edit(state: Session, change: Callable[[], object]) -> Edited:
     with state.editing:
-        person = change()
-        return Edited(state.gallery.people.last_edit(), person.id if person else None)
+        change()
+        return Edited(state.gallery.people.last_edit())
 
 
 @router.get("/people", response_model=Page[Summary])

@@ -8,7 +8,7 @@ import { Icon, Loading } from "./parts/controls.js";
 import { Dialogs, openScreens } from "./parts/dialog.js";
 import { DropTarget } from "./parts/dropping.js";
 import { Notices } from "./parts/notices.js";
-import { Fragment, h, render } from "./vendor/preact.js";
+import { Fragment, h, render, useLayoutEffect, useRef } from "./vendor/preact.js";
 import { DuplicatesView } from "./views/duplicates.js";
 import { HeldView } from "./views/held.js";
 import { LibraryView } from "./views/library.js";
@@ -78,10 +78,13 @@ function Main() {
   const { path } = place.use();
   const now = pulse.use();
   const { fault } = reachable.use();
+  // A new view takes the focus, as a new page would, so that Tab need not pass the navigation.
+  const main = useRef(/** @type {HTMLElement | null} */ (null));
+  useLayoutEffect(() => main.current?.focus({ preventScroll: true }), [path.join("/")]);
   const view = now && (now.backlog.folders.length ? viewAt(path) : h(WelcomeView, {}));
   return h(
     "main",
-    { tabIndex: -1 },
+    { ref: main, tabIndex: -1 },
     h(Banners, {}),
     h(ActivityBar, {}),
     view ?? (!fault && h(Loading, {})),

@@ -80,7 +80,7 @@ type Summary = {
   cover: number | null;
 };
 type Album = { person: Summary; faces: Sighting[] };
-type Edited = { edit: LastEdit; person: number | null };
+type Edited = { edit: LastEdit };
 type Question = { kind: "same" | "face" | "name"; people: Summary[]; face: number | null };
 
 type Example = { key: string; faces: number; chosen: number };

@@ -14,6 +14,14 @@ const KINDS = {
   edited: "Edited version",
 };
 
+/** @param {Fate} file */
+function whyOf({ chosen, moves, kind, pinned, reason }) {
+  if (chosen) return "Your choice.";
+  if (moves) return "It holds nothing that would be lost.";
+  if (kind === "edited" && !pinned) return "Edits are kept unless you say otherwise.";
+  return reason && sentence(reason);
+}
+
 /**
  * @param {CopySet} set
  * @param {number} revision
@@ -69,7 +77,7 @@ export function useFates(set, revision, fresh) {
  * @param {Children} [props.children] Its picture.
  */
 export function CopyCard({ file, position, fates, holds, children }) {
-  const { path, moves, pinned, reason, problem, loss, companions } = file;
+  const { path, moves, pinned, problem, loss, companions } = file;
   const disabled = fates.isBusy;
   const facts = [
     ["Pixels", `${number(file.width)} × ${number(file.height)}`],
@@ -78,11 +86,6 @@ export function CopyCard({ file, position, fates, holds, children }) {
     ["Saved", moment(file.modified)],
     ...(holds ? [["Holds", holds.join(", ") || "only the picture"]] : []),
   ];
-  const why = file.chosen
-    ? "Your choice."
-    : moves
-      ? "It holds nothing that would be lost."
-      : reason && sentence(reason);
   return h(
     "article",
     { class: moves ? "copy moves" : "copy", "aria-label": fileName(path) },
@@ -128,7 +131,7 @@ export function CopyCard({ file, position, fates, holds, children }) {
         {},
         facts.map(([term, value]) => [h("dt", {}, term), h("dd", {}, value)]),
       ),
-      h("small", {}, h("b", {}, `${KINDS[file.kind]}. `), why),
+      h("small", {}, h("b", {}, `${KINDS[file.kind]}. `), whyOf(file)),
       moves &&
         companions.length > 0 &&
         h(

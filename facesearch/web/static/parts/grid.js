@@ -98,6 +98,13 @@ export function Grid({
     activate(block.first);
     scrollBy(0, block.top - from - TITLE_HEIGHT - TOOLBAR_HEIGHT);
   }, [jump]);
+  // Back and reload return the focus to the cell that had it.
+  useLayoutEffect(() => {
+    const link = element.current?.querySelector("[data-home]");
+    const isUnclaimed = document.activeElement?.matches("body, main");
+    if (link instanceof HTMLElement && isUnclaimed && "cell" in recall())
+      link.focus({ preventScroll: true });
+  }, [width > 0]);
   // Closing a screen goes back in history, to the old scroll position, so this acts then too.
   const lastShown = useRef(-1);
   useLayoutEffect(() => {

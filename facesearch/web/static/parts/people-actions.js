@@ -3,6 +3,7 @@
 import { api } from "../core/api.js";
 import { count, nameOf } from "../core/format.js";
 import { startJob } from "../core/pulse.js";
+import { href, place, replace } from "../core/router.js";
 import { h, useRef, useState } from "../vendor/preact.js";
 import { Avatar } from "./controls.js";
 import { ask, Form } from "./dialog.js";
@@ -135,19 +136,25 @@ export async function merge(people, title = `Merge ${people.length} people?`) {
 }
 
 /** @param {Summary} kept @param {Summary[]} people */
-export function mergeInto(kept, people) {
+export async function mergeInto(kept, people) {
   const ids = new Set([kept, ...people].map((person) => person.id));
-  return edit(
-    "/people/merge",
-    { people: [...ids] },
-    `Merged ${ids.size} people${kept.name ? ` as ${kept.name}` : ""}.`,
-  );
+  const text = `Merged ${ids.size} people${kept.name ? ` as ${kept.name}` : ""}.`;
+  const edited = await edit("/people/merge", { people: [...ids] }, text);
+  // If the view is of someone who was merged away, it follows them.
+  const { path, params } = place.get();
+  if (path[0] === "people" && ids.has(Number(path[1])))
+    replace(href(`/people/${kept.id}`, Object.fromEntries(params)));
+  return edited;
 }
 
-/** Ask whose these faces are, and move them there. @param {Sighting[]} faces */
-export async function moveFaces(faces) {
+/**
+ * Ask whose these faces are, and move them there.
+ * @param {Sighting[]} faces
+ * @param {boolean} offersGroup For one face of an unnamed person, offer to name that person.
+ */
+export async function moveFaces(faces, offersGroup = true) {
   const [first] = faces;
-  const isOfUnnamedGroup = faces.length === 1 && first.person && !first.name;
+  const isOfUnnamedGroup = offersGroup && faces.length === 1 && first.person && !first.name;
   /** @type {Summary | null} */
   const group = isOfUnnamedGroup ? (await api(`/people/${first.person}`)).person : null;
   const others = group ? group.photos - 1 : 0;

@@ -3,7 +3,7 @@
 import { closeUpUrl } from "../core/api.js";
 import { useData } from "../core/data.js";
 import { count, nameOf, number, year } from "../core/format.js";
-import { go, href, place, replace } from "../core/router.js";
+import { go, href, place } from "../core/router.js";
 import { Avatar, Button, Empty, Header, Picture, Tabs, whenLoaded } from "../parts/controls.js";
 import { UndoButton } from "../parts/editing.js";
 import {
@@ -51,10 +51,6 @@ function Person({ person, faces }) {
   const sections = useMemo(() => (showsFaces ? bySureness : byYear)(faces), [faces, showsFaces]);
   const suggested = faces.filter((face) => !face.confirmed);
   const here = `/people/${person.id}`;
-  async function name() {
-    const edited = await rename(person);
-    if (edited?.person && edited.person !== person.id) replace(`#/people/${edited.person}`);
-  }
   return h(
     Fragment,
     {},
@@ -71,7 +67,7 @@ function Person({ person, faces }) {
         label: person.name ? "Rename" : "Add a name",
         icon: "edit",
         kind: person.name ? undefined : "primary",
-        run: name,
+        run: () => rename(person),
       }),
       person.cover &&
         h("a", { class: "button", href: href("/search", { person: person.id }) }, "Find more"),
@@ -110,7 +106,7 @@ function Person({ person, faces }) {
         selectionButton(selection, "Not this person", (chosen) =>
           rejectFaces(person, idsOf(chosen)),
         ),
-        selectionButton(selection, "Move to…", moveFaces),
+        selectionButton(selection, "Move to…", (chosen) => moveFaces(chosen, false)),
       ],
       empty: h(Empty, {
         icon: "photos",

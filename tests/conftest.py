@@ -1,4 +1,5 @@
 import os
+import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -106,3 +107,31 @@ def real():
     if not (path := os.environ.get("FACESEARCH_TEST_PHOTOS")):
         pytest.skip("FACESEARCH_TEST_PHOTOS is not set")
     return Path(path).resolve()
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    from benchmarks.browser import launch
+
+    if not shutil.which("chromium"):
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright, launch(playwright) as browser:
+        yield browser
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """An empty home folder, which is where the page's folder picker starts."""
+    (tmp_path / "home").mkdir()
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+
+
+@pytest.fixture
+def page(chromium, home):
+    from tests.browsing import watched_page
+
+    with watched_page(chromium) as opened:
+        yield opened

@@ -41,6 +41,18 @@ def test_a_script_gets_the_same_answer_as_the_command_line(run, server, asked):
     assert {path for path in tree(home) if "db" not in path.parts} == before
 
 
+def test_a_script_goes_from_a_photo_to_its_faces_their_matches_and_pictures(server, asked):
+    client, _ = server
+    (face,) = client.post("/api/faces", content=asked.read_bytes()).json()["faces"]
+    (match,) = client.post("/api/search", json={"signatures": [face["signature"]]}).json()[
+        "matches"
+    ]
+    assert Path(match["path"]).name == "hopper.jpg"
+    for picture in ("photo", "crop"):
+        assert client.get(f"/api/faces/{match['face_id']}/{picture}").content[:2] == b"\xff\xd8"
+    assert client.get("/api/people", params={"name": "no one's"}).json()["total"] == 0
+
+
 def test_every_route_needs_the_token_and_its_own_origin(server):
     client, _ = server
     paths = client.get("/api/openapi.json").json()["paths"]

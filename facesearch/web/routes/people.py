@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body, HTTPException, Response
 
 from facesearch.results import Identity, LastEdit, Question, Sighting, Summary
-from facesearch.text import count
+from facesearch.text import count, name_key
 from facesearch.web import wording
 from facesearch.web.jobs import Outcome
 from facesearch.web.routes.common import Id, Ids, OptionalText, Page, Shared, Text, Window, reply
@@ -35,9 +35,11 @@ def _edit(state: Session, change: Callable[[], object]) -> Edited:
 
 
 @router.get("/people", response_model=Page[Summary])
-def everyone(state: Shared, window: Window) -> Response:
-    """The most photographed first."""
+def everyone(state: Shared, window: Window, name: str = "") -> Response:
+    """The most photographed first. `name` keeps those whose name holds it."""
     people = state.people()
+    if wanted := name_key(name):
+        people = [person for person in people if person.name and wanted in name_key(person.name)]
     return reply(Page(len(people), people[window]))
 
 

@@ -60,6 +60,12 @@ def crop(state: Shared, face: Id) -> Response:
     return _jpeg(state.gallery.pictures.crop(face))
 
 
+@router.get("/faces/{face}/photo")
+def photo_of_face(state: Shared, face: Id, side: Side = 2048) -> Response:
+    """The whole photo, upright and as a JPEG, with this face marked."""
+    return _jpeg(state.gallery.pictures.around(face, side))
+
+
 @router.get("/faces/{face}/close-up")
 def close_up(state: Shared, face: Id, side: Side = 512) -> Response:
     """The face as its photo shows it, or its crop if the photo is offline."""

@@ -1,13 +1,14 @@
 """Searching by a photo, a face or a person. An upload is the request's body, and is never saved."""
 
+import base64
 from dataclasses import dataclass, field, replace
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Depends, HTTPException, Request, Response
 from pydantic import Field
 
-from facesearch import Filter, defaults
-from facesearch.results import Match, Result, Sighting
+from facesearch import Filter, NoFaceError, defaults
+from facesearch.results import Box, Match, Result, Sighting
 from facesearch.web import examples
 from facesearch.web.examples import Example
 from facesearch.web.routes.common import Id, Shared, Where, reply
@@ -15,6 +16,7 @@ from facesearch.web.session import Session
 
 router = APIRouter(tags=["search"])
 _PHOTO = {"requestBody": {"required": True, "content": {"application/octet-stream": {}}}}
+_PREVIEW_SIDE = 720
 _DOUBTFUL = 0.02  # Less likely faces are not shown at all.
 
 
@@ -23,6 +25,20 @@ async def _body(request: Request) -> bytes:
 
 
 Upload = Annotated[bytes, Depends(_body)]
+
+
+@dataclass(frozen=True)
+class SeenFace:
+    box: Box
+    signature: list[float]
+
+
+@dataclass(frozen=True)
+class Seen:
+    width: int
+    height: int
+    preview: str  # a JPEG in base64
+    faces: list[SeenFace]
 
 
 @dataclass(frozen=True)
@@ -63,6 +79,16 @@ def query(
     return reply(
         state.gallery.query(photo, top=top, min_probability=min_probability, face=face, where=where)
     )
+
+
+@router.post("/faces", response_model=Seen, openapi_extra=_PHOTO)
+def faces(state: Shared, photo: Upload) -> Response:
+    """The faces of the photo in the body, with signatures that `/search` takes."""
+    found = [SeenFace(face.box, face.signature.tolist()) for face in state.gallery.faces(photo)]
+    if not found:
+        raise NoFaceError("no face found", "the photo")
+    jpeg, width, height = state.gallery.pictures.of(photo, _PREVIEW_SIDE)
+    return reply(Seen(width, height, base64.b64encode(jpeg).decode(), found))
 
 
 @router.post("/search", response_model=Answer)

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Try facesearch, or test it, in an environment that this makes. Needs only Python 3.11 to 3.14.
+"""Try facesearch, or test it, in an environment that this makes. Needs only Python 3.14.
 
 python3 run.py                 search a small gallery made from public-domain portraits
 python3 run.py FOLDER PHOTO    index your folder, and find the people of your photo in it
@@ -8,6 +8,7 @@ python3 run.py --test [ARG…]   run the tests; the arguments go to pytest
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -17,9 +18,14 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 HOME = HERE / ".venv"
 PYTHON = HOME / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+VERSION = (HERE / ".python-version").read_text().strip()
+INTERRUPTED = 130
 
 
 def install(extra: str) -> None:
+    settings = HOME / "pyvenv.cfg"
+    if settings.exists() and f"= {VERSION}." not in settings.read_text():
+        shutil.rmtree(HOME)  # It was made for another Python.
     wanted, mark = (HERE / "pyproject.toml").read_bytes(), HOME / f"installed-{extra or 'base'}"
     if mark.exists() and mark.read_bytes() == wanted:
         return
@@ -39,9 +45,7 @@ def main(arguments: list[str]) -> int:
         return subprocess.call([PYTHON, "-m", "pytest", *arguments[1:]], cwd=HERE)
     if arguments[:1] == ["--serve"]:
         install("")
-        with suppress(KeyboardInterrupt):  # Ctrl+C is how the server is stopped.
-            return subprocess.call([PYTHON.with_name("facesearch"), "serve", *arguments[1:]])
-        return 0
+        return subprocess.call([PYTHON.with_name("facesearch"), "serve", *arguments[1:]])
     if not arguments:
         install("demo")
         return subprocess.call([PYTHON, HERE / "examples" / "demo.py"])
@@ -54,7 +58,17 @@ def main(arguments: list[str]) -> int:
     return failed or subprocess.call([command, "query", "--", photo])
 
 
+def in_supported_python(arguments: list[str]) -> int:
+    """ONNX Runtime has no build for the newest Python, so `python3` may be another than ours."""
+    if sys.version.startswith(f"{VERSION}."):
+        return main(arguments)
+    if not (python := shutil.which(f"python{VERSION}")):
+        print(f"facesearch needs Python {VERSION}. Install it, and try again.", file=sys.stderr)
+        return 2
+    return subprocess.call([python, __file__, *arguments])
+
+
 if __name__ == "__main__":
-    if sys.version_info < (3, 11):  # noqa: UP036 (this runs before pip can say so)
-        sys.exit("facesearch needs Python 3.11 or later")
-    sys.exit(main(sys.argv[1:]))
+    with suppress(KeyboardInterrupt):  # Ctrl+C is how the server is stopped.
+        sys.exit(in_supported_python(sys.argv[1:]))
+    sys.exit(INTERRUPTED)

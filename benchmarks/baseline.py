@@ -5,7 +5,7 @@ It stores nothing. `speed` runs it, with the arguments PHOTOS YUNET EDGEFACE PRO
 """
 
 import sys
-from multiprocessing import Pool
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -67,7 +67,7 @@ def analyse(paths: list[str]) -> int:
 
 def main(folder: str, yunet: str, edgeface: str, processes: str) -> None:
     paths = sorted(str(p) for p in Path(folder).rglob("*") if p.suffix in (".jpg", ".heic"))
-    with Pool(int(processes), load, (yunet, edgeface)) as pool:
+    with get_context("fork").Pool(int(processes), load, (yunet, edgeface)) as pool:
         faces = sum(
             pool.imap_unordered(analyse, [paths[n : n + 16] for n in range(0, len(paths), 16)])
         )

@@ -68,9 +68,9 @@ def measure(model: Model, albums: list[Album]) -> dict[str, float]:
                 query = sharing.Query(signature[None], beside=signatures[:0])
                 odds = sharing.shared_log_odds(model, query, faces, size, faces.of_photos, [])
                 found = album.owners[chance(odds) >= MIN_PROBABILITY]
-                right, matches = right + (found == member).sum(), matches + len(found)
-                related += ((found >= 0) & (found != member)).sum()
-                wanted += (album.owners == member).sum()
+                right, matches = right + int((found == member).sum()), matches + len(found)
+                related += int(((found >= 0) & (found != member)).sum())
+                wanted += int((album.owners == member).sum())
         nobody = np.zeros(size, int)
         new = grouping.Faces(
             faces.signatures, faces.photos, nobody > 0, nobody, nobody == 0, np.arange(size), {}

@@ -70,7 +70,7 @@ def export(
             )
 
 
-def _sidecars(gallery: "facesearch.Gallery", as_json: bool) -> None:
+def _sidecars(gallery: facesearch.Gallery, as_json: bool) -> None:
     exported = gallery.people.export_sidecars()
     for skipped in exported.skipped:
         warn(f"{skipped.path}: {skipped.reason}")
@@ -78,7 +78,7 @@ def _sidecars(gallery: "facesearch.Gallery", as_json: bool) -> None:
 
 
 def _folders(
-    gallery: "facesearch.Gallery", to: Path, folders: list[Path], link: bool, as_json: bool
+    gallery: facesearch.Gallery, to: Path, folders: list[Path], link: bool, as_json: bool
 ) -> None:
     done = gallery.people.export_folders(to, where=facesearch.Filter(folders=folders), link=link)
     whole = report_skipped(done)

@@ -1,7 +1,5 @@
 """Commands that keep the gallery: index, status, prune and remove."""
 
-from __future__ import annotations
-
 import sys
 from datetime import datetime
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Options that several commands share, and the gallery that they open."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum

@@ -26,7 +26,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     lines = [header, *([printable(str(cell)) for cell in row] for row in rows)]
     widths = [max(len(line[n]) for line in lines) for n in range(len(header) - 1)]
     for line in lines:
-        print("  ".join(["", *map(str.rjust, line, widths), line[-1]]))
+        print("  ".join(["", *map(str.rjust, line, widths, strict=False), line[-1]]))
 
 
 @contextmanager

@@ -1,7 +1,5 @@
 """Commands about people: `people …`."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -272,7 +270,7 @@ def _print_overlaps(overlaps: list[Overlap], as_json: bool) -> None:
         return f"{_label(person) if person else 'a face'} in {photos[0]}{more}"
 
     for found in overlaps:
-        sides = " is ".join(map(side, found.people, found.photos))
+        sides = " is ".join(map(side, found.people, found.photos, strict=True))
         print_json(found) if as_json else say(f"{percent(found.probability):>6}  {sides}")
     if not overlaps and not as_json:
         say("No one is in both")

@@ -1,7 +1,5 @@
 """Commands that search: query, verify and find."""
 
-from __future__ import annotations
-
 import os
 import sys
 from dataclasses import replace

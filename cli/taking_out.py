@@ -1,7 +1,5 @@
 """What `find`, `query` and `people export` share: filters, and copying the photos out."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

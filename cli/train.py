@@ -1,7 +1,5 @@
 """Commands that make a model folder."""
 
-from __future__ import annotations
-
 import importlib.util
 import logging
 from enum import StrEnum

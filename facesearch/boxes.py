@@ -1,7 +1,5 @@
 """Face boxes with landmarks, and their geometry."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The public way in."""
 
-from __future__ import annotations
-
 import os
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Sized

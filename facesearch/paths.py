@@ -2,12 +2,11 @@
 
 import os
 from pathlib import Path
-from typing import TypeAlias
 
 from facesearch.checks import check_path
 from facesearch.indexer.folders import real_path
 
-PathLike: TypeAlias = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 
 
 def absolute(path: PathLike) -> Path:

@@ -1,9 +1,8 @@
 """How long jobs say how far they are."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
-Progress: TypeAlias = Callable[[str, int, int | None], None]
+type Progress = Callable[[str, int, int | None], None]
 """Called with a stage's name, how much of it is done, and its total if that is known."""
 
 

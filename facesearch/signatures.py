@@ -1,7 +1,5 @@
 """A gallery's signatures, which are only ever compared with others of the same model."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property

@@ -144,7 +144,7 @@ class StoredFaces:
     signatures: Array  # (n, d), or (0, 0)
 
     @classmethod
-    def of(cls, rows: Sequence[Sequence[Any]]) -> "StoredFaces":
+    def of(cls, rows: Sequence[Sequence[Any]]) -> StoredFaces:
         """From rows of FACES."""
         numbers = np.array([row[:-2] for row in rows], np.int64).reshape(-1, 7)
         times, signatures = [row[-2] for row in rows], unpack([row[-1] for row in rows])

@@ -282,7 +282,7 @@ def locate(
                     status = os.stat(path)
                 if stamp_of(status) != (size, modified, changed) and read_digest(path) != digest:
                     continue
-            except (FileNotFoundError, NotADirectoryError):
+            except FileNotFoundError, NotADirectoryError:
                 continue
             except OSError:
                 away = True

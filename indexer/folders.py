@@ -11,9 +11,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeAlias
 
-Identity: TypeAlias = tuple[int, int] | bytes
+type Identity = tuple[int, int] | bytes
 
 _MOUNTS = Path("/proc/self/mountinfo")
 _MOUNT_POINT_FIELD = 4

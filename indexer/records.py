@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
 
 ANALYSIS = 2
 """Raise this when a release can get more from a photo. `index` then reads each one again, adds the
@@ -38,7 +38,7 @@ class Date(NamedTuple):
     source: DateSource
 
     @staticmethod
-    def best(dates: Iterable["Date"]) -> "Date | None":
+    def best(dates: Iterable[Date]) -> Date | None:
         """Of the surest, the earliest, since copies are made later."""
         return min(dates, key=lambda date: (-date.source, date.taken), default=None)
 

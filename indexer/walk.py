@@ -8,14 +8,14 @@ import sys
 import unicodedata
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from facesearch.indexer.folders import mount_points, real_path
 from facesearch.indexer.libraries import holds_previews
 
-Stamp: TypeAlias = tuple[int, float, float]
+type Stamp = tuple[int, float, float]
 """Size, modification time and change time. The last gives away an edit that kept the others."""
-Entry: TypeAlias = tuple[bytes, int, float, float]
+type Entry = tuple[bytes, int, float, float]
 """A path and its stamp."""
 
 SEPARATOR = os.fsencode(os.sep)
@@ -70,7 +70,7 @@ class _Named(NamedTuple):
         return os.path.islink(self.path)
 
 
-_Listed: TypeAlias = "os.DirEntry[bytes] | _Named"
+type _Listed = "os.DirEntry[bytes] | _Named"
 
 
 def _entries(folder: bytes, only: bytes) -> list[_Listed]:

@@ -72,7 +72,7 @@ def test_damaged_boxes_raise_only_the_stated_errors(real):
     for place in rng.integers(3000, size=300):
         try:
             main_item(data[:place] + rng.bytes(2) + data[place + 2 :])
-        except (ValueError, LookupError):
+        except ValueError, LookupError:
             refused += 1
     assert 0 < refused < 300
 

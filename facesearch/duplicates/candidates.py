@@ -41,7 +41,7 @@ class Collection:
         return content_of(self.fingerprints[photo])
 
 
-def content_of(fingerprint: Pixels) -> Floats:
+def content_of(fingerprint: np.void) -> Floats:
     """The window inside any frame."""
     return views.window(*(fingerprint["content"] / GRID).tolist())
 

@@ -104,7 +104,7 @@ class Keeper:
             if formats.suffix(companion) == ".json" and (fields := takeout.read(companion)):
                 own_fields = filter(None, map(takeout.read, self._of_type(".json")))
                 return adds_to(fields, self._facts, own_fields)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             pass
         return True
 

@@ -63,7 +63,7 @@ def difference(a: Pixels, b: Pixels, covered: Mask, faces: Mask) -> Difference:
 def _smooth(pixels: Pixels) -> list[Floats]:
     """Luma and the two chromas, without the detail that codecs and resampling do not keep."""
     planes = cv2.split(cv2.cvtColor(pixels, cv2.COLOR_RGB2YCrCb))
-    return list(map(_blur, planes, (_BLUR, _CHROMA_BLUR, _CHROMA_BLUR)))
+    return list(map(_blur, planes, (_BLUR, _CHROMA_BLUR, _CHROMA_BLUR), strict=True))
 
 
 def _blur(plane: Pixels, sigma: float) -> Floats:
@@ -76,7 +76,7 @@ def _relief(luma: Floats) -> Floats:
 
 
 def _gap(x: list[Floats], y: list[Floats]) -> Floats:
-    luma, red, blue = map(cv2.absdiff, x, y)
+    luma, red, blue = map(cv2.absdiff, x, y, strict=True)
     return cv2.max(luma, cv2.max(red, blue) * 0.5)
 
 
@@ -142,7 +142,7 @@ def _in_lines(changed: Mask) -> bool:
 
     def is_line(band: Mask) -> bool:
         columns = np.flatnonzero(band.any(0))
-        length = columns[-1] - columns[0]
+        length = int(columns[-1] - columns[0])
         return length > max(3 * len(band), max(changed.shape) / 12) and len(columns) > length / 4
 
     for marks in (changed, changed.T):

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -15,10 +14,10 @@ from facesearch.union_find import UnionFind
 _MOST_RIVALS = 8  # Each is compared with its whole family, so this keeps the work linear.
 _MOST_MISSES = 6
 
-Links: TypeAlias = Mapping[int, Mapping[int, Floats]]
-Compare: TypeAlias = Callable[[int, int, Floats], Finding]
+type Links = Mapping[int, Mapping[int, Floats]]
+type Compare = Callable[[int, int, Floats], Finding]
 """Two photos and a guess at the transform from the first to the second."""
-Seniority: TypeAlias = Callable[[int], tuple[object, ...]]
+type Seniority = Callable[[int], tuple[object, ...]]
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ class Journal:
     proven: bool = True  # A run of format 1 moved copies without showing that they were such.
 
     @classmethod
-    def begin(cls, root: Path, entries: Sequence[Entry]) -> "Journal":
+    def begin(cls, root: Path, entries: Sequence[Entry]) -> Journal:
         (root / NAME).mkdir(exist_ok=True)
         folder = Path(tempfile.mkdtemp(prefix=time.strftime("%Y-%m-%d-%H%M%S-"), dir=root / NAME))
         with (folder / _UNFINISHED).open("w") as file:

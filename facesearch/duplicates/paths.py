@@ -50,7 +50,7 @@ class File:
     def merit(self) -> str:
         return self.pin or "it is the oldest of those not named as copies"
 
-    def loss(self, kept: "File", keeper: Keeper) -> str | None:
+    def loss(self, kept: File, keeper: Keeper) -> str | None:
         """What would be lost with this file that is not in its own bytes."""
         if not _attributes(self.path) <= _attributes(kept.path):
             return "it has file attributes, such as tags, that the keeper lacks"

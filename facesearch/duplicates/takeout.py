@@ -23,7 +23,7 @@ def adds_to(fields: dict[str, Any], keeper: Facts, others: Iterable[dict[str, An
         new = {key: value for key, value in new.items() if other.get(key) != value}
     try:
         return not all(_is_known(key, value, keeper) for key, value in new.items())
-    except (LookupError, TypeError, ValueError, OverflowError, OSError):
+    except LookupError, TypeError, ValueError, OverflowError, OSError:
         return True
 
 

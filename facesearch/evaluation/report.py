@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
@@ -21,8 +20,8 @@ from facesearch.vision.analyser import load_engine
 from facesearch.vision.finder import Finder
 from facesearch.vision.runtime import choose_device, cores
 
-Figures: TypeAlias = dict[str, float]
-Sections: TypeAlias = Iterator[tuple[str, Figures]]
+type Figures = dict[str, float]
+type Sections = Iterator[tuple[str, Figures]]
 
 _SHRUNK_TO = (24, 32, 48)
 _RATES = {"1%": 1e-2, "0.1%": 1e-3, "0.01%": 1e-4}
@@ -88,7 +87,7 @@ class Report:
         figures = {}
         for size in _SHRUNK_TO:
             zooms = np.nan_to_num(size / subjects.sizes[places], nan=1)
-            pictures = map(recognition.shrunk, paired, zooms)
+            pictures = map(recognition.shrunk, paired, zooms, strict=True)
             small = recognition.analyse_altered(pictures, model, self._device)
             scores = listed.scores(model.bayesian.pair_scores, small)
             figures[f"accuracy at {size} px"] = pair_accuracy(scores, listed.same)[0]

@@ -71,7 +71,7 @@ class Watcher:
                 layout |= {} if is_offline(folder) else {folder: identity_of(folder)}
         return layout
 
-    def _events(self, layout: Layout) -> Generator[list[bytes], None, None]:
+    def _events(self, layout: Layout) -> Generator[list[bytes]]:
         """The paths of each tick's events. The first tick comes once the folders are watched."""
         tops = [folder for folder in layout if sum(map(folder.startswith, layout)) == 1]
         self._is_deaf = False

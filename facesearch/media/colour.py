@@ -43,7 +43,7 @@ class Colours(NamedTuple):
     profile: bytes = b""  # ICC, which outranks the rest for all but HDR
 
     @classmethod
-    def of_profile(cls, profile: object) -> "Colours":
+    def of_profile(cls, profile: object) -> Colours:
         """A profile for HDR names its transfer function in a tag."""
         if not isinstance(profile, bytes):
             return SRGB
@@ -75,14 +75,14 @@ SRGB = Colours()
 
 
 @lru_cache(maxsize=16)
-def _transform(profile: bytes) -> "ImageCms.ImageCmsTransform | None":
+def _transform(profile: bytes) -> ImageCms.ImageCmsTransform | None:
     """None for a profile that is sRGB's in effect, is not for RGB, or is damaged."""
     from PIL import ImageCms
 
     try:
         own, srgb = ImageCms.ImageCmsProfile(io.BytesIO(profile)), ImageCms.createProfile("sRGB")
         transform = ImageCms.buildTransform(own, srgb, "RGB", "RGB", flags=ImageCms.Flags.NOCACHE)
-    except (OSError, ImageCms.PyCMSError):
+    except OSError, ImageCms.PyCMSError:
         return None
     probe = (40 + 60 * np.indices((4, 4, 4)).reshape(3, 8, 8).T).astype(np.uint8)
     change = cv2.absdiff(np.asarray(transform.apply(Image.fromarray(probe))), probe)

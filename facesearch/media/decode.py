@@ -9,7 +9,7 @@ import warnings
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO
 
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
@@ -25,9 +25,9 @@ from facesearch.media.orientation import STEPS, to_upright
 from facesearch.media.picture import MOST_PIXELS, Frame, Picture, Zoom, check_size, opened
 from facesearch.media.plain_jpeg import LARGEST_FILE, WHOLE, Part, decode_plain, is_plain
 
-Source: TypeAlias = str | os.PathLike[str] | bytes | Pixels | Frame
+type Source = str | os.PathLike[str] | bytes | Pixels | Frame
 """A path, the bytes of a photo file, uint8 pixels (RGB, RGBA or grey), or a video's frame."""
-Given: TypeAlias = Source | Image.Image | BinaryIO
+type Given = Source | Image.Image | BinaryIO
 """What the library takes as a photo: a source, a Pillow image or an open file."""
 
 _NO_PIXELS = np.empty(0, np.uint8)
@@ -283,7 +283,7 @@ def _decode_raw(file: BinaryIO, zoom: Zoom, kind: str) -> Picture | None:
                 image = Image.open(io.BytesIO(thumb.data), formats=["JPEG"])
                 whole = abs(image.width * height / (image.height * width) - 1) < 0.03
                 image = image if whole and image.width >= 0.9 * wanted * width else None
-        except (rawpy.LibRawError, OSError, NotImplementedError):  # the last for an H.265 preview
+        except rawpy.LibRawError, OSError, NotImplementedError:  # the last for an H.265 preview
             image = None
         if image is None:
             developed = raw.postprocess(half_size=wanted <= 0.5, use_camera_wb=True, user_flip=0)
@@ -300,7 +300,7 @@ def _may_be_raw(file: BinaryIO) -> bool:
     """Whether a TIFF holds more than its first picture. LibRaw would also take some scans."""
     try:
         image = Image.open(file, formats=["TIFF"])
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return True
     tags = image.getexif()
     file.seek(8)

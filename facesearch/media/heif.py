@@ -55,7 +55,7 @@ def decode_tiles(data: bytes, header: Picture) -> Tiles | None:
     """None for any other kind of file, or if anything is amiss."""
     try:
         return _decode(main_item(data), header)
-    except (ValueError, LookupError, av.FFmpegError):
+    except ValueError, LookupError, av.FFmpegError:
         return None
 
 

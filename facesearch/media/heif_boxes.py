@@ -46,7 +46,7 @@ class Item:
     kind: bytes = b""
     parts: list[memoryview] = field(default_factory=list)
     properties: list[tuple[bytes, bytes]] = field(default_factory=list)  # in the order they apply
-    references: dict[bytes, list["Item"]] = field(default_factory=dict)
+    references: dict[bytes, list[Item]] = field(default_factory=dict)
 
     def data(self) -> bytes:
         return b"".join(self.parts)

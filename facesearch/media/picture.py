@@ -6,13 +6,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO
 
 from facesearch.arrays import Pixels
 from facesearch.errors import PhotoError
 from facesearch.media.colour import SRGB, Colours
 
-Zoom: TypeAlias = Callable[[int, int], float]
+type Zoom = Callable[[int, int], float]
 """Given a photo's full width and height, the least fraction of them that is wanted."""
 
 MOST_PIXELS = 400_000_000
@@ -32,13 +32,13 @@ class Picture:
     xmp: bytes = b""
     # Of the pixels. Converting is slow, so it is left for the few that are kept or shown.
     colours: Colours = SRGB
-    again: "Frame | None" = None  # gives it at another size, with no more decoding
+    again: Frame | None = None  # gives it at another size, with no more decoding
 
     @property
     def zoom(self) -> tuple[float, float]:
         return self.pixels.shape[1] / self.width, self.pixels.shape[0] / self.height
 
-    def without_hdr(self) -> "Picture":
+    def without_hdr(self) -> Picture:
         """HDR is converted at once, since the detector cannot see into it."""
         if not self.colours.is_hdr:
             return self

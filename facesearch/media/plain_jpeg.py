@@ -1,7 +1,6 @@
 """Ordinary JPEG files, decoded straight into an array. The pixels are those that Pillow gives."""
 
 import struct
-from typing import TypeAlias
 
 import numpy as np
 import simplejpeg
@@ -10,7 +9,7 @@ from PIL import Image
 from facesearch.arrays import Pixels
 from facesearch.media.orientation import STEPS, to_upright
 
-Part: TypeAlias = tuple[float, float, float, float]
+type Part = tuple[float, float, float, float]
 """Left, top, right and bottom, as shares of an upright photo's sides."""
 WHOLE: Part = (0, 0, 1, 1)
 

@@ -74,7 +74,7 @@ class Sampler:
         """The key frame is the next sample."""
         self._is_begun, self._last = True, self._key - _INTERVAL
 
-    def _sample(self, frames: list["av.VideoFrame"]) -> Iterator[Decoded]:
+    def _sample(self, frames: list[av.VideoFrame]) -> Iterator[Decoded]:
         for frame in frames:
             if self._video.end_of(frame) >= self._last + _INTERVAL - 1e-3:
                 self._last = self._video.time_of(frame)

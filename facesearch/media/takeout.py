@@ -67,6 +67,6 @@ def read(file: Path) -> dict[str, Any] | None:
     try:
         with file.open("rb") as stream:
             fields = json.loads(stream.read(_LARGEST))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     return fields if isinstance(fields, dict) and "title" in fields else None

@@ -62,14 +62,14 @@ class Video:
                 return moment.astimezone().isoformat()
         return None
 
-    def time_of(self, item: "av.Packet | av.VideoFrame") -> float:
+    def time_of(self, item: av.Packet | av.VideoFrame) -> float:
         stamp = item.dts if item.pts is None else item.pts
         return 0.0 if stamp is None else (stamp - self._origin) * self._unit
 
-    def end_of(self, item: "av.Packet | av.VideoFrame") -> float:
+    def end_of(self, item: av.Packet | av.VideoFrame) -> float:
         return self.time_of(item) + (item.duration or 0) * self._unit
 
-    def packets(self, before: float) -> Iterator["av.Packet"]:
+    def packets(self, before: float) -> Iterator[av.Packet]:
         """From a key frame before this time, to the end or to damage that cannot be passed."""
         with suppress(av.FFmpegError):
             if before > _SEEK_MARGIN and self._unit:
@@ -78,7 +78,7 @@ class Video:
         with suppress(av.FFmpegError):
             yield from (packet for packet in self._container.demux(self.stream) if packet.size)
 
-    def decode(self, packet: "av.Packet | None") -> list["av.VideoFrame"]:
+    def decode(self, packet: av.Packet | None) -> list[av.VideoFrame]:
         """None gives the frames that the decoder holds back, and readies it for a key frame."""
         frames = []
         with suppress(av.FFmpegError):  # A damaged frame costs only itself.
@@ -87,7 +87,7 @@ class Video:
             self.decoder.flush_buffers()
         return frames
 
-    def frame_at(self, time: float) -> "Decoded":
+    def frame_at(self, time: float) -> Decoded:
         """The frame that shows at this time, or the last one."""
         shown = None
         for frame in self._frames(time):
@@ -98,7 +98,7 @@ class Video:
             raise PhotoError("damaged video (no frame can be decoded)")
         return Decoded(self, shown)
 
-    def _frames(self, before: float) -> Iterator["av.VideoFrame"]:
+    def _frames(self, before: float) -> Iterator[av.VideoFrame]:
         for packet in self.packets(before):
             yield from self.decode(packet)
         yield from self.decode(None)
@@ -113,7 +113,7 @@ class Video:
 @dataclass(frozen=True)
 class Decoded(Frame):
     video: Video
-    frame: "av.VideoFrame"
+    frame: av.VideoFrame
 
     @property
     def time(self) -> float:

@@ -8,8 +8,6 @@ scoring.safetensors         PCA, Joint Bayesian and calibration
 An imported extractor is only in ONNX, as its makers gave it. The manifest says how it is fed.
 """
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

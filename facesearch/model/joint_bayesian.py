@@ -5,8 +5,6 @@ A signature is mean + μ + ε, with μ ~ N(0, between) drawn once for each perso
 is diag(ψ), every likelihood ratio is a sum over dimensions.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

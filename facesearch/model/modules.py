@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import safetensors.torch
 from torch import nn
@@ -13,7 +13,7 @@ from facesearch.model.detector import Detector
 from facesearch.model.edge import EdgeDeepID2
 from facesearch.model.paper import Ensemble
 
-NetworkName: TypeAlias = Literal["detector", "extractor"]
+type NetworkName = Literal["detector", "extractor"]
 _KINDS = {kind.__name__: kind for kind in (Detector, DeepID2, EdgeDeepID2, Ensemble)}
 
 

@@ -1,7 +1,5 @@
 """The steps around Joint Bayesian: PCA before it, and the calibrated probability after."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """`Gallery.people`."""
 
-from __future__ import annotations
-
 import builtins
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager

@@ -122,7 +122,7 @@ def _misfiled(
         return []
     asked = len(who) + np.arange(len(doubts))
     everything = np.concatenate([signatures, [doubt[1] for doubt in doubts]])
-    sets = Sets(model, everything, np.concatenate([labels, asked]), asked[-1] + 1)
+    sets = Sets(model, everything, np.concatenate([labels, asked]), len(who) + len(doubts))
     best = nearest(sets.directions(np.arange(len(who))), sets.directions(asked), 1)[:, 0]
     chances = chance(sets.log_odds(best, asked, max(len(who), _FEWEST_PEOPLE)))
     shown = appearances(
@@ -134,7 +134,7 @@ def _misfiled(
         if face in places:
             like = who[other] if sure >= MIN_PROBABILITY and who[other] != filed else None
             # About one photo in twenty of a gathered set is of someone else.
-            wrong = float(chance(-evidence - np.log(20)))
+            wrong = float(chance(np.asarray(-evidence - np.log(20))))
             findings.append(
                 Misfiled(places[face], filed, like, max(wrong, float(sure) if like else 0))
             )

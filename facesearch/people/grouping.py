@@ -84,7 +84,8 @@ def group(model: Model, faces: Faces, gallery_size: int = 0) -> Ints:
     names = np.concatenate([ids, -1 - np.arange(len(loose))])
     names[len(ids) :] *= np.bincount(roots, minlength=len(roots))[len(ids) :] > 1
     people = np.zeros(size, np.int64)
-    people[sets >= 0] = names[roots[sets[sets >= 0]]]
+    placed, name_of_set = sets >= 0, names[roots]
+    people[placed] = name_of_set[sets[placed]]
     return np.where(grouped, people, people[faces.originals])
 
 

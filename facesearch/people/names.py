@@ -3,7 +3,6 @@
 import difflib
 import re
 from numbers import Integral
-from typing import TypeAlias
 
 from facesearch.checks import check_type
 from facesearch.errors import PersonError
@@ -12,7 +11,7 @@ from facesearch.indexer.database import Connection
 from facesearch.indexer.edit import Edit
 from facesearch.text import LONGEST_NAME, name_key, tidy_name
 
-Who: TypeAlias = int | str
+type Who = int | str
 """A person's id or name. In text, `#7` is always an id."""
 
 

@@ -83,7 +83,8 @@ class Sets:
         cross, own_x, own_y, constant = (table[n - 1, m - 1] for table in self._terms)
         x, y = self._means(a), self._means(b)
         scores = np.vecdot(x, cross * y - own_x * x) - np.vecdot(y, own_y * y) + constant
-        return self._calibration.evidence(scores, (self.hubness[a] + self.hubness[b]) / 2, n, m)
+        hubness = np.asarray(self.hubness[a] + self.hubness[b]) / 2
+        return self._calibration.evidence(scores, hubness, n, m)
 
     def without(self, which: Ints, others: Ints) -> None:
         """Take from each of these sets the faces of another, which it holds too."""
@@ -93,7 +94,7 @@ class Sets:
         self.hubness[which] += share * (self.hubness[which] - self.hubness[others])
         self.counts[which] = rest
 
-    def select(self, which: Ints) -> "Sets":
+    def select(self, which: Ints) -> Sets:
         """A copy that has these sets, each as often as it is given."""
         chosen = copy.copy(self)
         chosen.counts, chosen.means = self.counts[which], self.means[which]

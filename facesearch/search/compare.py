@@ -1,7 +1,6 @@
 """Faces and signatures as callers give them, and their comparison without a gallery."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from facesearch.indexer.records import Face
 from facesearch.model.folder import Model
 from facesearch.results import Comparison
 
-Described: TypeAlias = Face | Floats | Sequence[float] | Sequence[Face | Floats | Sequence[float]]
+type Described = Face | Floats | Sequence[float] | Sequence[Face | Floats | Sequence[float]]
 """A face or its signature, or several."""
 
 
@@ -21,7 +20,7 @@ def stacked(given: Described, width: int) -> Floats:
         each = [given] if isinstance(given, Face) else given
         rows = [one.signature if isinstance(one, Face) else one for one in each]
         signatures = np.atleast_2d(np.asarray(rows, np.float32))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         signatures = np.zeros((1, 1), np.float32)
     whole = signatures.shape[1:] == (width,)
     if not whole or not np.allclose(np.linalg.norm(signatures.astype(float), axis=1), 1, atol=0.05):

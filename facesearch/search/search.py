@@ -41,7 +41,7 @@ class Search:
     passing: float  # about how many of those pass the filter
 
     @classmethod
-    def open(cls, signatures: Signatures, connection: Connection, where: Filter) -> "Search":
+    def open(cls, signatures: Signatures, connection: Connection, where: Filter) -> Search:
         stored = signatures.vectors.refresh(connection)
         shown = stored - read_settings(connection).get("hidden_faces", 0)
         if shown <= 0:  # or it was, when they were last counted

@@ -25,10 +25,10 @@ class Faces:
     signatures: Floats  # (n, d)
     photos: Ints  # (n,) equal for faces in one picture
 
-    def __getitem__(self, which: Ints | Mask) -> "Faces":
+    def __getitem__(self, which: Ints | Mask) -> Faces:
         return Faces(self.signatures[which], self.photos[which])
 
-    def of_photos(self, photos: Ints) -> "Faces":
+    def of_photos(self, photos: Ints) -> Faces:
         return self[np.isin(self.photos, photos)]
 
 

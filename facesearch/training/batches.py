@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,8 +11,8 @@ from threadpoolctl import threadpool_limits
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
-Batch: TypeAlias = tuple[NDArray[Any], ...]
-Sampler: TypeAlias = Callable[[np.random.Generator, int], Batch]
+type Batch = tuple[NDArray[Any], ...]
+type Sampler = Callable[[np.random.Generator, int], Batch]
 
 
 @dataclass

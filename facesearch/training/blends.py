@@ -59,7 +59,7 @@ class Blends:
             file = cache / f"blends-{key.hexdigest()[:16]}.npz"
             if not file.exists():
                 others, kinds = partners(faces), [n % KINDS_OF_BLEND for n in range(len(faces))]
-                made = map(blend, faces, (faces[n] for n in others), kinds)
+                made = map(blend, faces, (faces[n] for n in others), kinds, strict=True)
                 np.savez(
                     partial := file.with_suffix(".partial.npz"),
                     recipes=np.column_stack([chosen, chosen[others], kinds]),

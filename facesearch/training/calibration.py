@@ -30,12 +30,12 @@ class Sample:
     features: Floats  # (2, n, width)
     people: Ints  # (n,) from 0
 
-    def __getitem__(self, which: Mask) -> "Sample":
+    def __getitem__(self, which: Mask) -> Sample:
         return Sample(
             self.features[:, which], np.unique(self.people[which], return_inverse=True)[1]
         )
 
-    def halves(self) -> tuple["Sample", "Sample"]:
+    def halves(self) -> tuple[Sample, Sample]:
         return self[self.people % 2 == 0], self[self.people % 2 == 1]
 
     def mixed(self, share: float) -> Floats:
@@ -89,7 +89,7 @@ def calibrate(
 
 
 def _against_relatives(
-    scorer: "_Scorer", calibration: Calibration, signatures: Floats, people: Ints
+    scorer: _Scorer, calibration: Calibration, signatures: Floats, people: Ints
 ) -> Floats:
     """For each pair of set sizes, the line from evidence to the log odds of a person against
     a made-up relative. Each person lends their photos to a relative of the one before them."""
@@ -224,6 +224,6 @@ def _balanced(trials: _Trials) -> Floats:
 def _regress(*parts: _Trials) -> Floats:
     """The weights that take a score, hubness and 1 to a log-likelihood ratio."""
     trials = _Trials(*map(np.concatenate, zip(*(vars(p).values() for p in parts), strict=True)))
-    regression = LogisticRegression(C=1e6, solver="newton-cholesky", tol=1e-10)
+    regression = LogisticRegression(alpha=1e-6, solver="newton-cholesky", tol=1e-10)
     regression.fit(trials.inputs.astype(np.float64), trials.same, _balanced(trials))
     return np.append(regression.coef_[0], regression.intercept_ - np.log(PRIOR))

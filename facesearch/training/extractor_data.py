@@ -47,7 +47,7 @@ class ExtractorData:
         )
         if self._blends:
             more = rng.integers(len(self._blends.signatures), size=blended)
-            crops += [self._blends[index] for index in more]
+            crops += [self._blends[index] for index in more.tolist()]
             targets = np.concatenate(
                 [targets, unit(self._blends.signatures[more] @ training_set.axes)]
             )

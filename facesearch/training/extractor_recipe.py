@@ -4,7 +4,7 @@ import copy
 import logging
 import math
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -31,7 +31,7 @@ from facesearch.vision.align import view
 
 log = logging.getLogger(__name__)
 
-Extractor: TypeAlias = DeepID2 | EdgeDeepID2
+type Extractor = DeepID2 | EdgeDeepID2
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def train_extractor(
         raise FaceSearchError("--faces and --blends need a --teacher, or a model to start from")
     run.begin()
     start = None if run.from_scratch else load_module(run.base, "extractor")
-    if not isinstance(start, Extractor | None):
+    if not isinstance(start, DeepID2 | EdgeDeepID2 | None):
         raise FaceSearchError(f"{run.base} holds the paper's networks, which cannot be tuned")
     training_set, layers = TrainingSet.gather(run, sources), None
     if sources.teacher and not isinstance(start, DeepID2):

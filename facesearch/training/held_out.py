@@ -1,7 +1,5 @@
 """The last step of every extractor's recipe: its scores are fitted on the held-out people."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """An ONNX face model, opened so that it also gives the output of each of its layers."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import numpy as np

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 from sklearn.decomposition import PCA
@@ -16,7 +15,6 @@ from facesearch.training.calibration import Everyone, Sample
 
 log = logging.getLogger(__name__)
 
-Choice = TypeVar("Choice")
 
 _PULLS = (0, 0.2, 0.3, 0.4, 0.5)
 # How far the covariances between and within people move toward the identity. The first is cosine.
@@ -50,7 +48,7 @@ def fit_scores(held_out: Sample, everyone: Everyone) -> tuple[Projection, JointB
     mean, faces = projection.signatures(seen).mean(0), projection.signatures(judged)
 
     def shrunk(amounts: Sequence[float]) -> JointBayesian:
-        return JointBayesian.from_covariances(mean, *map(shrink, covariances, amounts))
+        return JointBayesian.from_covariances(mean, *map(shrink, covariances, amounts, strict=True))
 
     amounts = choose(_SHRINKS, lambda a: shrunk(a).scores(faces, faces), people)
     log.info("chose a pull of %s, and shrinkage of %s and %s", pull, *amounts)
@@ -62,7 +60,9 @@ def to_judge(people: Ints) -> Ints:
     return np.argsort(people, kind="stable")[:_MOST_JUDGED]
 
 
-def choose(choices: Sequence[Choice], scores: Callable[[Choice], Floats], people: Ints) -> Choice:
+def choose[Choice](
+    choices: Sequence[Choice], scores: Callable[[Choice], Floats], people: Ints
+) -> Choice:
     """The first choice, unless the best one beats it by more than chance would."""
     merits = np.array([merit(scores(choice), people) for choice in choices])
     best = int(merits.mean(1).argmax())

@@ -1,7 +1,5 @@
 """The faces that an extractor learns from, and the people who are held out from it."""
 
-from __future__ import annotations
-
 import hashlib
 import logging
 from collections.abc import Sequence

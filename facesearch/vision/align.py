@@ -1,15 +1,13 @@
 """Similarity alignment of a face to the five-point template."""
 
 import math
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 import numpy as np
 
 from facesearch.arrays import Floats, Pixels
 from facesearch.model.crop import CROP
-
-Crops = TypeVar("Crops", bound=Any)  # an array or a tensor
 
 # Eyes, nose and mouth corners in the 112 px frame that most face models share.
 _STANDARD = np.array([[38.3, 51.7], [73.5, 51.5], [56.0, 71.7], [41.5, 92.4], [70.7, 92.2]])
@@ -78,7 +76,7 @@ def align(pixels: Pixels, landmarks: Floats) -> Pixels:
     return warp(pixels, similarity(landmarks), CROP)
 
 
-def view(crops: Crops, side: int) -> Crops:
+def view[Crops: Any](crops: Crops, side: int) -> Crops:
     """The (n, side, side, 3) middles of (n, CROP, CROP, 3) crops."""
     margin = (CROP - side) // 2
     return crops[:, margin : margin + side, margin : margin + side]

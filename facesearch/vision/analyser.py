@@ -30,7 +30,7 @@ class Analyser:
         self.finder, self.embedder, self.model = finder, embedder, model
 
     @classmethod
-    def on(cls, engine: Engine, model: Model, device: str = "cpu", threads: int = 1) -> "Analyser":
+    def on(cls, engine: Engine, model: Model, device: str = "cpu", threads: int = 1) -> Analyser:
         """The device and threads are for an imported extractor, which no engine runs."""
         features: Callable[[Pixels], Floats] = engine.features
         if model.imported:

@@ -18,7 +18,7 @@ from facesearch.media.resize import resize
 from facesearch.model.cells import STRIDES
 from facesearch.model.folder import read_manifest
 from facesearch.vision.align import view, warp
-from facesearch.vision.engine import Answer, Image, Item
+from facesearch.vision.engine import Image
 from facesearch.vision.runtime import Network, onnx_network
 
 _TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
@@ -47,7 +47,7 @@ class CpuEngine:
     def _manifest(self) -> dict[str, Any]:
         return read_manifest(self._folder)
 
-    def in_batches(
+    def in_batches[Item, Answer](
         self, work: Callable[[Sequence[Item]], list[Answer]], photos: Sequence[Item]
     ) -> Iterator[Answer]:
         done = 0

@@ -25,7 +25,7 @@ from facesearch.model.modules import load_module
 from facesearch.text import first_line
 from facesearch.vision.align import shrink_step, view
 from facesearch.vision.cuda_jpeg import decode_jpegs
-from facesearch.vision.engine import Answer, Image, Item
+from facesearch.vision.engine import Image
 
 # cuDNN plans each new shape of batch: the detector's in 15 ms, and the extractor's in 600 ms.
 # Spare pixels cost a GPU far less, so batches are padded to a few shapes.
@@ -61,7 +61,7 @@ class CudaEngine:
             tensor = tensor.pin_memory()  # or the copy would wait for all that is queued
         return tensor.to(self._device, non_blocking=True)
 
-    def in_batches(
+    def in_batches[Item, Answer](
         self, work: Callable[[Sequence[Item]], list[Answer]], photos: Sequence[Item]
     ) -> Iterator[Answer]:
         """A batch that does not fit is halved."""

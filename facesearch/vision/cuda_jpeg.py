@@ -22,7 +22,7 @@ def decoder() -> Callable[..., list[torch.Tensor]] | None:
     """None beside a torch that the user installed, and that TorchCodec does not fit."""
     try:
         from torchcodec.decoders import decode_jpeg
-    except (ImportError, OSError, RuntimeError):
+    except ImportError, OSError, RuntimeError:
         return None
     return decode_jpeg
 

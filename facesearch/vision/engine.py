@@ -4,7 +4,7 @@ What to do with which picture is decided once, outside them.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Protocol, TypeAlias, TypeVar
+from typing import Any, Protocol
 
 from facesearch.arrays import Floats, Ints, Pixels
 from facesearch.errors import PhotoError
@@ -12,10 +12,8 @@ from facesearch.media.decode import Source
 from facesearch.media.picture import Picture, Zoom
 from facesearch.media.plain_jpeg import WHOLE, Part
 
-Image: TypeAlias = Any
+type Image = Any
 """uint8 of shape (height, width, 3), where its engine works on it: an array or a GPU's tensor."""
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
 
 
 class Engine(Protocol):
@@ -23,7 +21,7 @@ class Engine(Protocol):
 
     pixels_at_once: int  # in one batch of the detector
 
-    def in_batches(
+    def in_batches[Item, Answer](
         self, work: Callable[[Sequence[Item]], list[Answer]], photos: Sequence[Item]
     ) -> Iterator[Answer]:
         """`work` answers for as many of the first photos as `read` took."""

@@ -1,7 +1,5 @@
 """A model on a device. Each part is loaded on first use, so a command loads only what it needs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Chooses the device, and opens networks in ONNX Runtime."""
 
-from __future__ import annotations
-
 import ctypes
 import importlib.util
 import logging
@@ -9,7 +7,7 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from facesearch.arrays import Floats, Pixels
 from facesearch.errors import ModelError
@@ -20,7 +18,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-Network: TypeAlias = Callable[[Pixels], Floats]
+type Network = Callable[[Pixels], Floats]
 _CUDA_PROVIDER = "CUDAExecutionProvider"
 _GPU_BYTES_A_WORKER = 3 << 30  # its CUDA context, and a batch of decoded camera photos
 

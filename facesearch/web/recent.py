@@ -2,12 +2,9 @@
 
 import secrets
 import threading
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 
-class Recent(Generic[T]):
+class Recent[T]:
     """Only the latest few are kept."""
 
     def __init__(self, most: int) -> None:

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING
 
 from facesearch.gallery import Face, Gallery
 from facesearch.web.jobs import Jobs
@@ -12,13 +12,12 @@ from facesearch.web.recent import Recent
 if TYPE_CHECKING:
     from facesearch.gallery import Review
 
-T = TypeVar("T")
 
 _PHOTOS_TO_SEARCH_BY = 100
 _DOWNLOADS = 8
 
 
-class UntilChanged(Generic[T]):
+class UntilChanged[T]:
     """A slow answer, which is kept until the gallery changes."""
 
     def __init__(self, gallery: Gallery, compute: Callable[[], T]) -> None:
@@ -48,6 +47,6 @@ class Session:
         self.reviewing = threading.RLock()
         self.editing = threading.Lock()  # so that a request can tell which edit was its own
 
-    def set_review(self, review: "Review | None") -> None:
+    def set_review(self, review: Review | None) -> None:
         with self.reviewing:
             self.review, self.revision = review, self.revision + 1

@@ -3,15 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeAlias, TypeVar
 
 from facesearch.errors import PhotoError
 from facesearch.indexer.records import Photo, Span
 
-Job: TypeAlias = str | Span  # a photo's path, or a stretch of a video
-Outcome: TypeAlias = Photo | PhotoError
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
+type Job = str | Span  # a photo's path, or a stretch of a video
+type Outcome = Photo | PhotoError
 
 
 class Died(Exception):
@@ -34,7 +31,9 @@ class Pool(ABC):
     def submit(self, jobs: Sequence[Job]) -> Future[list[Outcome]]:
         return self._threads.submit(self._analyse, jobs)
 
-    def spread(self, function: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
+    def spread[Item, Answer](
+        self, function: Callable[[Item], Answer], items: Iterable[Item]
+    ) -> Iterator[Answer]:
         """Like `map`, for work on files that only a cluster gains by sharing out."""
         return map(function, items)
 

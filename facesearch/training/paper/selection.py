@@ -47,7 +47,7 @@ class Verifier:
     bayesian: JointBayesian
 
     @classmethod
-    def fit(cls, features: Floats, people: Ints) -> "Verifier":
+    def fit(cls, features: Floats, people: Ints) -> Verifier:
         pca = PCA(min(SIGNATURE_WIDTH, *features.shape), random_state=0)
         reduced = pca.fit_transform(features).astype(np.float64)
         covariances = fit_covariances(reduced, np.unique(people, return_inverse=True)[1], rounds=5)

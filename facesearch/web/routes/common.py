@@ -1,7 +1,7 @@
 """The parameters that several routes take, and how they answer."""
 
 from dataclasses import dataclass
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated
 
 from fastapi import Body, Depends, Path, Query, Request, Response
 from pydantic import Field
@@ -10,13 +10,12 @@ from facesearch import Filter
 from facesearch.text import to_json
 from facesearch.web.session import Session
 
-T = TypeVar("T")
 _Texts = Annotated[list[str] | None, Query()]
 _TOO_LARGE_FOR_SQLITE = 2**63
 
 
 @dataclass(frozen=True)
-class Page(Generic[T]):
+class Page[T]:
     total: int
     items: list[T]
 

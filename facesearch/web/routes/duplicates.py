@@ -142,7 +142,7 @@ def erase(state: Shared, run: Text) -> None:
     state.jobs.start("Erasing held files", work)
 
 
-def _shown(state: Session, revision: int) -> "Review":
+def _shown(state: Session, revision: int) -> Review:
     if state.review is None or revision != state.revision:
         raise HTTPException(409, "The list of copies has changed. Look at it again.")
     return state.review

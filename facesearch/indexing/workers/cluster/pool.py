@@ -9,7 +9,7 @@ from typing import Any
 from facesearch.errors import FaceSearchError
 from facesearch.indexing.workers.cluster import tasks
 from facesearch.indexing.workers.cluster.connect import connected
-from facesearch.indexing.workers.pool import Answer, Died, Item, Job, Outcome, Pool
+from facesearch.indexing.workers.pool import Died, Job, Outcome, Pool
 from facesearch.model.folder import DEFAULT_MODEL, Model
 
 _MOST_AT_ONCE = 512  # more cores than one writer can keep up with
@@ -35,7 +35,9 @@ class ClusterPool(Pool):
         self._threads.shutdown(cancel_futures=True)
         self._connection.close()
 
-    def spread(self, function: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
+    def spread[Item, Answer](
+        self, function: Callable[[Item], Answer], items: Iterable[Item]
+    ) -> Iterator[Answer]:
         waiting: deque[Any] = deque()
         rest = iter(items)
         while chunk := list(islice(rest, 4 * self.batch_files)):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from facesearch.errors import ModelError
 from facesearch.indexing.workers import program
-from facesearch.indexing.workers.pool import Answer, Item, Job, Outcome
+from facesearch.indexing.workers.pool import Job, Outcome
 from facesearch.model.folder import Model, model_folder
 
 
@@ -29,5 +29,5 @@ def analyse(name: str, model_id: str, jobs: Sequence[Job]) -> list[Outcome]:
     return program.analyse(_folder(name, model_id), "cpu", jobs)
 
 
-def each(function: Callable[[Item], Answer], items: list[Item]) -> list[Answer]:
+def each[Item, Answer](function: Callable[[Item], Answer], items: list[Item]) -> list[Answer]:
     return list(map(function, items))

@@ -83,3 +83,28 @@ def test_evaluate_measures_pairs_in_the_layout_of_lfw(run, real, folder):
     assert figures["LFW"]["accuracy"] >= 0.9 and figures["LFW"]["rank-1"] >= 0.9
     assert figures["LFW calibration"]["right at 0.99 to 1"] > 0.98
     assert figures["LFW with small faces"]["accuracy at 48 px"] >= 0.85
+
+
+def test_a_few_new_faces_join_the_groups_that_they_would_among_many(real, tmp_path, monkeypatch):
+    """A few are compared with only their neighbours' people."""
+    later = tmp_path / "later"
+    later.mkdir()
+    for person in sorted((real / "people").iterdir()):
+        *first, last = sorted(person.iterdir())
+        (tmp_path / "first").mkdir(exist_ok=True)
+        for photo in first:
+            shutil.copy(photo, tmp_path / "first")
+        shutil.copy(last, later)
+    with Gallery(tmp_path / "many") as gallery:
+        gallery.index(tmp_path / "first")
+    shutil.copytree(tmp_path / "many", tmp_path / "few")
+
+    def groups(db):
+        with Gallery(db) as gallery:
+            gallery.index(later)
+            return {frozenset(f.path.name for f in one.faces) for one in gallery.people.list()}
+
+    among_many = groups(tmp_path / "many")
+    monkeypatch.setattr("facesearch.people.regroup._FEW", 1)
+    assert groups(tmp_path / "few") == among_many
+    assert sum(len(group) == 6 for group in among_many) > 50

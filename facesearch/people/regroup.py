@@ -1,7 +1,9 @@
 """Puts faces through grouping, and passes what was said of a face on to its copies."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import batched
 
 import numpy as np
 
@@ -19,7 +21,7 @@ from facesearch.signatures import Signatures
 
 # When so few of a gallery's faces are new, only their neighbours and those people's faces are read.
 _FEW = 1 / 1000
-_NEIGHBOURS = 64
+_NEIGHBOURS, _PROBES_AT_ONCE = 64, 128
 
 
 @dataclass(frozen=True)
@@ -54,9 +56,8 @@ def _plan(connection: Connection, signatures: Signatures, waiting: list[int]) ->
 
     model, size, chosen = signatures.model, signatures.vectors.refresh(connection), None
     if len(waiting) < _FEW * size:
-        faces = catalogue.read_faces(connection, waiting).signatures
-        probes = np.stack([model.bayesian.probe(one[None], 1) for one in faces])
-        near = signatures.vectors.search_all(probes, _NEIGHBOURS).tolist()
+        blocks = batched(waiting, _PROBES_AT_ONCE, strict=False)
+        near = [face for some in blocks for face in _near(connection, signatures, some, size)]
         chosen = groups.with_fellows(connection, [*waiting, *near])
     read = groups.read_grouped(connection, chosen, WEAK, model.width)
     ids, rejected = read.ids, dict[int, set[int]]()
@@ -72,6 +73,23 @@ def _plan(connection: Connection, signatures: Signatures, waiting: list[int]) ->
     linked = np.flatnonzero(after.originals != before.originals)
     copies = list(zip(ids[linked].tolist(), ids[after.originals[linked]].tolist(), strict=True))
     return _Plan(ids, np.where(read.people, 0, labels), copies)
+
+
+def _near(
+    connection: Connection, signatures: Signatures, ids: Sequence[int], size: int
+) -> list[int]:
+    """The faces that could draw one of these into their group.
+
+    Joining takes evidence of at least the log of the gallery's size. A group that gives that much
+    has a face that alone gives half.
+    """
+    model, faces = signatures.model, catalogue.read_faces(connection, ids).signatures
+    probes = np.stack([model.bayesian.probe(one[None], 1) for one in faces])
+    found = np.unique(signatures.vectors.search_all(probes, _NEIGHBOURS))
+    near = catalogue.read_faces(connection, found.tolist())
+    is_likely = model.evidence(faces, near.signatures) > np.log(size) / 2
+    may_be_copy = faces @ near.signatures.T > model.cosines.edited_copy
+    return near.ids[(is_likely | may_be_copy).any(0)].tolist()
 
 
 def _same_picture(connection: Connection, first: Ints, second: Ints) -> Mask:

@@ -72,7 +72,7 @@ def test_a_decoder_that_crashes_costs_that_file(run, two, hopper, tmp_path, monk
         " and 'fatal' in str(details[0]) and ctypes.string_at(0))\n"
     )
     monkeypatch.syspath_prepend(tmp_path / "hook")
-    monkeypatch.setattr(workers, "cores", lambda: 1)
+    monkeypatch.setattr(workers, "workers_on", lambda device: 1)
     for n in range(12):
         hopper.reduce(3).save(two / f"{n}{'-fatal' * (n == 5)}.jpg", quality=60 + n)
     assert run.index(two)["photos"] == 13

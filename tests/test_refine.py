@@ -57,9 +57,3 @@ def test_a_sure_face_is_left_as_it_is(again, face):
 
 def test_two_guesses_at_one_face_become_one(again):
     assert len(again((0.55, (0.26, 0)), (0.5, (-0.26, 0)))) == 1
-
-
-def test_a_doubtful_face_counts_for_more_beside_a_sure_one(again):
-    (alone,) = again((0.5, (0.2, 0))).scores
-    _, in_company = again((0.9, (0, 9)), (0.5, (0.2, 0))).scores
-    assert alone + 0.02 < in_company < 0.8

@@ -32,7 +32,7 @@ def test_index_is_recursive_and_takes_every_face(run, folder, hopper, collins, a
     before = tree(folder)
     report = run.index(folder)
     assert report == dict(
-        photos=2, faces=2, added=2, moved=0, missing=0, skipped=0, offline=[], unplaced=0
+        photos=2, faces=2, added=2, moved=0, missing=0, skipped=0, offline=[], unplaced=0, videos=0
     )
     (result,) = run.json("query", asked)
     (match,) = result["matches"]

@@ -3,6 +3,7 @@
 import shutil
 import socket
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from fractions import Fraction
 
@@ -67,7 +68,8 @@ def only_match(gallery, photo):
 def test_each_person_is_found_once_at_their_time(
     gallery, folder, story, hopper, collins, name, codec, settings
 ):
-    write_video(folder / name, story[:90], codec, **settings)
+    with ThreadPoolExecutor(1) as thread:  # Under root, SVT-AV1 makes its caller real-time.
+        thread.submit(write_video, folder / name, story[:90], codec, **settings).result()
     report = gallery.index(folder)
     assert (report.photos, report.videos, report.skipped) == (0, 1, 0)
     assert 4.95 < only_match(gallery, collins).time < 8

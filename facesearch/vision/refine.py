@@ -17,7 +17,6 @@ from facesearch.vision.nms import consensus, suppress
 CANDIDATE_SHARE = 2 / 3
 """A face whose first score is under this share of a threshold hardly ever ends above it."""
 _BEYOND_DOUBT = 0.8
-_COMPANY_ODDS = 1.3  # the most that keeps the tuning photos at the threshold's precision
 _SIDE, _FACE = 128, 64
 MOST_ZOOM = 3
 _MOST_LOOKS = 500  # in one picture
@@ -44,16 +43,7 @@ def refine(
         if len(which):
             faces[which] = _revised(faces[which], [*islice(seen, len(which))])
     # Two may have come to the same face.
-    return [suppress(_in_company(faces), threshold, apart=0.5) for faces in rows]
-
-
-def _in_company(rows: Floats) -> Floats:
-    """A picture with one sure face is of people, so its doubtful ones are likelier to be faces."""
-    scores = rows[:, 0]
-    if (scores >= _BEYOND_DOUBT).any():
-        raised = _COMPANY_ODDS * scores / (_COMPANY_ODDS * scores + 1 - scores)
-        rows[:, 0] = np.maximum(scores, np.minimum(raised, _BEYOND_DOUBT))
-    return rows
+    return [suppress(faces, threshold, apart=0.5) for faces in rows]
 
 
 def landmarks_in(engine: Engine, image: Image, boxes: Floats) -> Detections:

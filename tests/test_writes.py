@@ -38,8 +38,9 @@ def test_erasing_writes_no_face_data_outside_the_gallery(run, two, db, tmp_path)
         connection.execute("UPDATE crops SET jpeg = zeroblob(25000000)")
     trace = ["strace", "-f", "-e", "trace=openat", "-o", tmp_path / "trace"]
     subprocess.run([*trace, *FACESEARCH, "prune"], check=True, capture_output=True)
-    temporary = [line for line in (tmp_path / "trace").read_text().splitlines() if "etilqs" in line]
-    assert temporary and all(f'"{db}/' in line for line in temporary)
+    opened = (tmp_path / "trace").read_text().splitlines()
+    temporary = [line for line in opened if "etilqs" in line or "O_TMPFILE" in line]
+    assert temporary and all(f'"{db}' in line for line in temporary)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")

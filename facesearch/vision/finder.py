@@ -25,7 +25,7 @@ from facesearch.vision.refine import CANDIDATE_SHARE, landmarks_in, refine
 
 _MOST_ENLARGED = 1.4  # A face that alignment would enlarge more is decoded again.
 # JPEG shrinks by halves, so settling for a little less than is wanted can halve the work.
-_SETTLED_FOR = 0.94
+_SETTLED_FOR = 0.93  # which admits half of a 1080p frame
 _LEAST_GAIN = 1.5  # in resolution, for a crowd to be searched again
 
 

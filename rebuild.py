@@ -30,7 +30,6 @@ DETECTOR: list[tuple[int, float, int, dict[str, Any]]] = [
 ]
 EXTRACTOR: list[tuple[int, float, int, dict[str, Any]]] = [
     (600, 1.0, 0, {"layer_steps": LayerSteps(forced=6_500, chained=15_000)}),
-    (600, 1.0, 0, {"layer_steps": LayerSteps(forced=0, chained=25_000)}),
 ]
 
 

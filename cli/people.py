@@ -22,6 +22,7 @@ from facesearch.cli.output import print_json, print_table, say, show_box, warn
 from facesearch.text import clock, count, percent
 
 if TYPE_CHECKING:
+    from facesearch.gallery import Gallery
     from facesearch.results import Identity, Overlap, Person
 
 app = Typer(help="Group, name, correct and forget people.", no_args_is_help=True)
@@ -37,11 +38,25 @@ def _print_identity(person: Identity, as_json: bool) -> None:
     print_json(person) if as_json else say(_label(person))
 
 
+def _unnamed(photo: Path | None) -> str:
+    return f"(unnamed, as in {photo})" if photo else "(unnamed)"
+
+
+def _cover_paths(gallery: Gallery) -> dict[int, Path]:
+    """The photo that shows each unnamed person most clearly."""
+    covers = {one.id: one.cover for one in gallery.people.summaries() if one.cover and not one.name}
+    faces = gallery.browse.sightings(covers.values())
+    files = gallery.browse.locate(face.photo for face in faces.values())
+    photos = {person: faces[cover].photo for person, cover in covers.items()}
+    return {person: files[photo].path for person, photo in photos.items() if photo in files}
+
+
 @app.command("list")
 def list_people(html: Html = None, db: Db = None, as_json: Json = False) -> None:
     """List everyone, the most photographed first."""
     with open_gallery(db) as gallery:
-        everyone = gallery.people.list()
+        everyone = gallery.people.list(faces=bool(html or as_json))
+        shown_in = {} if as_json else _cover_paths(gallery)
         if html:
             gallery.people.write_sheet(everyone, html)
         if waiting := gallery.people.ungrouped():
@@ -50,7 +65,7 @@ def list_people(html: Html = None, db: Db = None, as_json: Json = False) -> None
         for person in everyone:
             print_json(person)
     elif everyone:
-        rows = [(p.id, p.photos, p.name or f"(unnamed, as in {p.faces[0].path})") for p in everyone]
+        rows = [(p.id, p.photos, p.name or _unnamed(shown_in.get(p.id))) for p in everyone]
         print_table(("Id", "Photos", "Name"), rows)
     else:
         say("No one is in more than one photo yet")

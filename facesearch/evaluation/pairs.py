@@ -65,7 +65,7 @@ def roc(scores: Floats, same: Mask) -> tuple[Floats, Floats]:
     scores = np.nan_to_num(scores, nan=-np.inf)
     strangers, own = np.sort(scores[~same])[::-1], np.sort(scores[same])
     allowed = np.unique(np.geomspace(1, len(strangers), 200).round().astype(int))
-    thresholds = np.append(strangers, -np.inf)[allowed]
+    thresholds = np.pad(strangers, (0, 1), constant_values=-np.inf)[allowed]
     return allowed / len(strangers), 1 - own.searchsorted(thresholds, "right") / len(own)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from facesearch.checks import check_type
+from facesearch.defaults import POSTER_TIME
 from facesearch.indexer import catalogue, files
 from facesearch.indexer.database import Database
 from facesearch.indexer.records import Box
@@ -60,7 +61,7 @@ class Pictures:
         """A photo, or a video's frame at this time, at most `side` pixels each way."""
         return self._drawn(_whole, photo_id, side, time)
 
-    def thumbnail(self, photo_id: int, time: float = 0) -> bytes | None:
+    def thumbnail(self, photo_id: int, time: float = POSTER_TIME) -> bytes | None:
         """For a photo that is offline, the stored crop of its largest face stands in."""
         if drawn := self._drawn(self._remembered, photo_id, _THUMBNAIL_SIDE, time):
             return drawn

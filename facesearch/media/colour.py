@@ -28,6 +28,7 @@ _TO_SRGB = {
     12: ((1.2249, -0.2249, 0), (-0.0421, 1.0421, 0), (-0.0196, -0.0786, 1.0982)),  # Display P3
 }
 _CICP_TAG = re.compile(rb"cicp\0\0\0\0(.)(.)\0", re.DOTALL)
+_PIXELS_AT_ONCE = 1 << 14  # Their light stays in the cache, and a large photo takes no more memory.
 _UNSEEN = 3  # levels
 _WHITE = 203  # cd/m² of white paper in HDR (ITU-R BT.2408)
 _HLG_PEAK, _HLG_GAMMA = 1000, 1.2
@@ -67,8 +68,14 @@ class Colours(NamedTuple):
                 else pixels
             )
         matrix = _STEPS * np.array(_TO_SRGB.get(self.primaries, np.eye(3)), np.float32)
-        light = cv2.transform(cv2.LUT(rows, _light(self.transfer)), matrix)
-        return _levels(self.is_hdr).take(light.astype(np.int32), mode="clip").reshape(pixels.shape)
+        converted, step = np.empty(rows.shape, np.uint8), _PIXELS_AT_ONCE // rows.shape[1] + 1
+        for start in range(0, len(rows), step):
+            light = cv2.transform(
+                cv2.LUT(rows[start : start + step], _light(self.transfer)), matrix
+            )
+            levels = _levels(self.is_hdr).take(light.astype(np.intp), mode="clip")
+            converted[start : start + step] = levels
+        return converted.reshape(pixels.shape)
 
 
 SRGB = Colours()

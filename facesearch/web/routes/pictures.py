@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query, Response
 from fastapi.responses import FileResponse
 
-from facesearch import Filter
+from facesearch import Filter, defaults
 from facesearch.results import Details, Timeline
 from facesearch.text import printable
 from facesearch.web.routes.common import Id, Shared, Where, reply
@@ -37,7 +37,7 @@ def picture(state: Shared, photo: Id, side: Side = 2048, time: Seconds = 0) -> R
 
 
 @router.get("/photos/{photo}/thumbnail")
-def thumbnail(state: Shared, photo: Id, time: Seconds = 0) -> Response:
+def thumbnail(state: Shared, photo: Id, time: Seconds = defaults.POSTER_TIME) -> Response:
     """For a photo that is offline, its largest face."""
     return _jpeg(state.gallery.pictures.thumbnail(photo, time))
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 from typing import Any
@@ -81,10 +81,16 @@ class Sieve:
 
     def newest_first(self, connection: Connection) -> tuple[list[tuple[int, str | None]], int]:
         """As `photos`, but in order, and with only the month of each date, such as "2019-07"."""
-        # Testing the photos in the order of their ids is far quicker than in that of their dates.
-        passing = self._passing.correlate(None)
-        query = select(photos.c.id, func.substr(photos.c.taken, 1, len("2019-07")))
-        query = query.where(_unindexed(photos.c.id).in_(passing))
+        # Most photos may pass. Each is tested in the order of the ids, which is far quicker than
+        # that of the dates, and those that are barred are listed and not looked for in each.
+        rest = Sieve(replace(self.wanted, without=(), taken_from=None, taken_to=None))
+        passing, barred = rest._passing, _photos_of(self.wanted.without)
+        photo = _unindexed(photos.c.id)
+        query = select(photos.c.id, func.substr(photos.c.taken, 1, len("2019-07"))).where(
+            self._in_period,
+            photo.in_(passing.correlate(None)),
+            photo.not_in(barred.correlate(None)),
+        )
         rows = connection.execute(query.order_by(photos.c.taken.desc(), photos.c.id.desc())).all()
         undated = select(func.count()).select_from(photos).where(photos.c.taken.is_(None))
         if self.wanted.taken_from is None and self.wanted.taken_to is None:
@@ -141,12 +147,16 @@ class Sieve:
         """One of the conditions, in a form that lists its photos from an index."""
         listed: Select[Any]
         if people := self.wanted.people[:1] or self.wanted.any_of:
-            listed = select(faces.c.photo_id).join(members).where(members.c.person_id.in_(people))
+            listed = _photos_of(people)
         elif self._prefixes:
             listed = select(files.c.photo_id).where(or_(*map(inside, self._prefixes)))
         else:
             return self._in_period | photos.c.taken.is_(None) if or_undated else self._in_period
         return photos.c.id.in_(listed.correlate(None))
+
+
+def _photos_of(people: Sequence[int | str]) -> Select[int]:
+    return select(faces.c.photo_id).join(members).where(members.c.person_id.in_(people))
 
 
 def _is_one_of(people: Sequence[int | str]) -> ColumnElement[bool]:

@@ -14,6 +14,7 @@ from facesearch import Gallery
 from facesearch.arrays import Floats, Ints
 from facesearch.datasets import list_photos
 from facesearch.evaluation.recognition import analyse
+from facesearch.indexer.groups import mark_grouped
 
 _LIBRARIES = "import cv2, faiss, numpy, onnxruntime, PIL.Image, sqlalchemy, typer"
 _BLOCK = 200_000
@@ -47,6 +48,8 @@ def search(portraits: Path, size: int = 1_000_000) -> None:
         (more := Path(scratch, "more")).mkdir()
         for path in paths[-100:]:
             shutil.copy(path, more)
+        with gallery._database.write() as connection:  # or adding would group them all
+            mark_grouped(connection, [size], new=True)
         before = (gallery.folder / "faces.faiss").stat().st_mtime_ns
         time, memory = measure(*FACESEARCH, "index", more, *db)
         rewritten = (gallery.folder / "faces.faiss").stat().st_mtime_ns != before

@@ -16,6 +16,7 @@ from benchmarks.films import write_video
 from facesearch import FaceSearchError, Gallery
 from facesearch.indexing import videos
 from facesearch.media.decode import read_photo
+from facesearch.media.fingerprint import FINGERPRINT, blanked
 from facesearch.media.sampling import Sampler
 from facesearch.media.video import Moment, Video, open_video
 from tests.helpers import contents, in_hdr, overlap, tree
@@ -116,6 +117,11 @@ def test_turned_stretched_hdr_and_uneven_video_comes_out_right(gallery, folder, 
     slides = [scene(), scene(), upright, scene(), scene()]
     file = write_video(folder / "uneven.mkv", slides, times=[0, 0.1, 7.3, 11, 11.1], gop_size=100)
     assert [face.time for face in gallery.faces(file)] == [7.3]
+
+
+def test_a_face_at_a_videos_edge_can_be_blanked():
+    empty = bytes(FINGERPRINT.itemsize)
+    assert blanked(empty, np.array([[0, 0, 0.5, 0.5]])) == empty
 
 
 def test_a_video_is_a_photo_to_every_command(run, gallery, folder, film, hopper, asked, tmp_path):

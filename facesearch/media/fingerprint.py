@@ -52,6 +52,8 @@ def blanked(packed: bytes, corners: Floats) -> bytes:
     record = np.frombuffer(packed, FINGERPRINT).copy()
     thumbnail, content = record["thumbnail"][0], record["content"][0] / GRID
     start, size = np.tile(content[:2], 2), np.tile(content[2:] - content[:2], 2)
+    if not size.all():  # A video's shows nothing as it is.
+        return packed
     for left, top, right, bottom in (SIDE * (corners - start) / size).clip(0, SIDE).tolist():
         if (part := thumbnail[int(top) : math.ceil(bottom), int(left) : math.ceil(right)]).size:
             part[:] = part.mean()

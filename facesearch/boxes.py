@@ -49,27 +49,32 @@ def corners_of(boxes: Iterable[Sequence[int]]) -> Floats:
 
 
 def sizes(boxes: Floats) -> Floats:
-    """The square root of each (n, 4) box's area."""
-    sides = np.maximum(boxes[:, 2:] - boxes[:, :2], 0)
-    return np.sqrt(sides[:, 0] * sides[:, 1])
+    """The square root of each (..., 4) box's area."""
+    sides = np.maximum(boxes[..., 2:] - boxes[..., :2], 0)
+    return np.sqrt(sides[..., 0] * sides[..., 1])
+
+
+def paired_intersections(a: Floats, b: Floats) -> Floats:
+    """The area that each (..., 4) box shares with its partner. The two shapes broadcast."""
+    width = np.minimum(a[..., 2], b[..., 2]) - np.maximum(a[..., 0], b[..., 0])
+    height = np.minimum(a[..., 3], b[..., 3]) - np.maximum(a[..., 1], b[..., 1])
+    return np.maximum(width, 0) * np.maximum(height, 0)
+
+
+def paired_iou(a: Floats, b: Floats) -> Floats:
+    """The intersection over union of each (..., 4) box with its partner."""
+    shared = paired_intersections(a, b)
+    return shared / np.maximum(sizes(a) ** 2 + sizes(b) ** 2 - shared, 1e-9)
 
 
 def intersections(a: Floats, b: Floats) -> Floats:
     """The (n, m) areas that (n, 4) boxes share with (m, 4) boxes."""
-    sides = np.minimum(a[:, None, 2:], b[:, 2:]) - np.maximum(a[:, None, :2], b[:, :2])
-    return np.maximum(sides, 0).prod(2)
+    return paired_intersections(a[:, None], b)
 
 
 def iou(a: Floats, b: Floats) -> Floats:
     """The (n, m) intersection over union of (n, 4) boxes with (m, 4) boxes."""
-    shared = intersections(a, b)
-    return shared / np.maximum(sizes(a)[:, None] ** 2 + sizes(b) ** 2 - shared, 1e-9)
-
-
-def paired_iou(a: Floats, b: Floats) -> Floats:
-    """The (n,) intersection over union of each of (n, 4) boxes with its own partner."""
-    shared = sizes(np.hstack([np.maximum(a, b)[:, :2], np.minimum(a, b)[:, 2:]])) ** 2
-    return shared / np.maximum(sizes(a) ** 2 + sizes(b) ** 2 - shared, 1e-9)
+    return paired_iou(a[:, None], b)
 
 
 def most_central(boxes: Floats, width: float, height: float) -> int:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from facesearch.arrays import Floats, Ints
-from facesearch.boxes import Detections
+from facesearch.boxes import Detections, paired_intersections
 
 _MOST_CANDIDATES = 20_000
 _ONE_FACE = 0.5  # an IoU
@@ -25,14 +25,12 @@ def suppress(rows: Floats, threshold: float, apart: float = 0.35) -> Detections:
     Boxes that overlap by no more than `apart` are of different faces.
     """
     rows = rows[np.argsort(-rows[:, 0], kind="stable")[:_MOST_CANDIDATES]]
-    left, top, right, bottom = rows[:, 1:5].T.copy()
-    areas = (right - left) * (bottom - top)
+    boxes = np.asfortranarray(rows[:, 1:5])  # Each edge is read for all boxes at once.
+    areas = (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
     remaining, faces = np.ones(len(rows), bool), []
     for best in range(np.count_nonzero(rows[:, 0] >= threshold)):
         if remaining[best]:
-            width = np.minimum(right, right[best]) - np.maximum(left, left[best])
-            height = np.minimum(bottom, bottom[best]) - np.maximum(top, top[best])
-            shared = np.maximum(width, 0) * np.maximum(height, 0)
+            shared = paired_intersections(boxes, boxes[best])
             overlap = shared / (areas + areas[best] - shared)
             faces.append((remaining & (overlap > _ONE_FACE)).nonzero()[0])
             remaining &= (overlap <= apart) & (shared <= _MOSTLY_INSIDE * areas)

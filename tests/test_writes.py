@@ -40,7 +40,7 @@ def test_erasing_writes_no_face_data_outside_the_gallery(run, two, db, tmp_path)
     subprocess.run([*trace, *FACESEARCH, "prune"], check=True, capture_output=True)
     opened = (tmp_path / "trace").read_text().splitlines()
     temporary = [line for line in opened if "etilqs" in line or "O_TMPFILE" in line]
-    assert temporary and all(f'"{db}' in line for line in temporary)
+    assert temporary and all(f'"{db}/' in line or f'"{db}"' in line for line in temporary)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")

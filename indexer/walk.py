@@ -70,7 +70,7 @@ class _Named(NamedTuple):
         return os.path.islink(self.path)
 
 
-type _Listed = "os.DirEntry[bytes] | _Named"
+type _Listed = os.DirEntry[bytes] | _Named
 
 
 def _entries(folder: bytes, only: bytes) -> list[_Listed]:

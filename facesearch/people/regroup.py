@@ -81,7 +81,7 @@ def _near(
     """The faces that could draw one of these into their group.
 
     Joining takes evidence of at least the log of the gallery's size. A group that gives that much
-    has a face that alone gives half.
+    is assumed to have a face that alone gives half.
     """
     model, faces = signatures.model, catalogue.read_faces(connection, ids).signatures
     probes = np.stack([model.bayesian.probe(one[None], 1) for one in faces])

@@ -37,7 +37,7 @@ def batches(
         pin_memory=device.type == "cuda",
         worker_init_fn=lambda _: threadpool_limits(1),
         multiprocessing_context="fork" if processes else None,
-        generator=torch.Generator(),  # or it would draw from the one that dropout uses
+        generator=torch.Generator(),  # or it would draw from torch's global one
     )
     for batch in loader:
         yield [tensor.to(device, non_blocking=True) for tensor in batch]

@@ -98,7 +98,7 @@ def train_extractor(
             _CHAINED_STEPS * schedule.steps,
             min(run.batch, _LAYER_BATCH),
         )
-        distil_layers(run, network, training_set, layers, layer_steps)
+        _distil_layers(run, network, training_set, layers, layer_steps)
 
     before = copy.deepcopy(network) if way in (TUNED, DISTILLED) else None
     centres = torch.tensor(training_set.centres).float()
@@ -116,7 +116,7 @@ def train_extractor(
     finish(run, training_set, held, Model.load(run.base) if way is TUNED else None)
 
 
-def distil_layers(
+def _distil_layers(
     run: Run,
     network: EdgeDeepID2,
     training_set: TrainingSet,

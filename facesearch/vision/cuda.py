@@ -71,10 +71,9 @@ class CudaEngine:
             except torch.OutOfMemoryError:
                 if len(photos) == 1:
                     raise
-                answers = None
-        if answers is not None:
-            yield from answers
-            return
+            else:
+                yield from answers
+                return
         yield from self.in_batches(work, photos[: len(photos) // 2])
         yield from self.in_batches(work, photos[len(photos) // 2 :])
 

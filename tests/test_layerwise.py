@@ -5,6 +5,8 @@ import pytest
 import torch
 from torch import nn
 
+from facesearch.model.deepid2 import DeepID2
+from facesearch.model.detector import Detector
 from facesearch.model.edge import STAGES, EdgeDeepID2
 from facesearch.model.folder import DEFAULT_MODEL, read_manifest
 from facesearch.model.maths import unit
@@ -98,6 +100,19 @@ def test_the_int8_form_is_the_same_function_before_rounding(seed, monkeypatch):
         values += 0.02 * torch.randn_like(values)
     rewritten = int8_form.int8_form(network, [crops.numpy()]).module
     assert unit(rewritten(crops).numpy()) == pytest.approx(unit(network(crops).numpy()), abs=1e-4)
+
+
+@pytest.mark.parametrize(("design", "shape"), [(Detector, (64, 96)), (DeepID2, (80, 80))])
+@torch.no_grad()
+def test_a_wide_form_is_the_same_function_before_rounding(design, shape, monkeypatch):
+    monkeypatch.setattr(int8_form, "round_weights", lambda *_: None)
+    torch.manual_seed(0)
+    network, pixels = design(), torch.randint(256, (3, *shape, 3), dtype=torch.uint8)
+    network(pixels)  # which gives batch norm statistics to fold
+    expected = network.eval()(pixels).numpy()
+    assert int8_form.int8_form(network, []).module(pixels).numpy() == pytest.approx(
+        expected, abs=1e-4
+    )
 
 
 @pytest.mark.parametrize("kind", spoiling.KINDS)

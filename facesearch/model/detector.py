@@ -43,9 +43,13 @@ class Detector(Staged):
         at8 = self.down8(pixels)
         at16 = self.down16(at8)
         at32 = self.down32(at16)
-        at16 = self.merge16(at16 + functional.interpolate(self.narrow32(at32), scale_factor=2))
-        at8 = self.merge8(at8 + functional.interpolate(self.narrow16(at16), scale_factor=2))
+        at16 = self.merge16(at16 + self.doubled(self.narrow32, at32))
+        at8 = self.merge8(at8 + self.doubled(self.narrow16, at16))
         return [at8, at16, at32]
+
+    def doubled(self, narrow: nn.Conv2d, maps: Tensor) -> Tensor:
+        """A map with the channels and the size of the next finer one."""
+        return functional.interpolate(narrow(maps), scale_factor=2)
 
     def read(self, maps: Sequence[Tensor]) -> Tensor:
         cells = [head(x) for head, x in zip(self.heads, maps, strict=True)]

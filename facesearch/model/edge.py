@@ -41,7 +41,7 @@ _EXPANSION = 4
 _HEADS = 4
 _TINY = 1e-6
 # Adam moves every parameter at one rate. Those that must travel far are stored divided by this.
-_GAIN = 4
+GAIN = 4
 
 
 def convolve(layer: nn.Module, maps: Tensor) -> Tensor:
@@ -56,7 +56,7 @@ class PositionBias(nn.Module):
         self.bias = nn.Parameter(torch.zeros(stage.side, stage.side, stage.channels))
 
     def forward(self, maps: Tensor) -> Tensor:
-        return maps + _GAIN * self.bias
+        return maps + GAIN * self.bias
 
 
 class Unstandardise(nn.Module):
@@ -81,11 +81,15 @@ class Stem(nn.Module):
         self.linear = nn.Linear(48, stage.channels)
         self.position = PositionBias(stage)
 
+    @staticmethod
+    def planes(crops: Tensor) -> Tensor:
+        """The pixels that it reads, channels first."""
+        return crops[:, TOP - 1 : TOP + SIDE + 1, LEFT - 1 : LEFT + SIDE + 1].permute(0, 3, 1, 2)
+
     def forward(self, crops: Tensor) -> Tensor:
-        pixels = crops[:, TOP - 1 : TOP + SIDE + 1, LEFT - 1 : LEFT + SIDE + 1]
-        scaled = pixels.permute(0, 3, 1, 2).to(self.conv.weight.dtype) / 127.5 - 1
+        scaled = self.planes(crops).to(self.conv.weight.dtype) / 127.5 - 1
         maps = self.conv(scaled).permute(0, 2, 3, 1)
-        return self.position(_GAIN * self.linear(self.norm(maps)))
+        return self.position(GAIN * self.linear(self.norm(maps)))
 
 
 class Downsample(nn.Module):
@@ -121,7 +125,7 @@ class Attention(nn.Module):
         projected = self.project(self.norm(maps)).reshape(-1, side**2, 3 * channels)
         queries, keys, values = projected.float().split(channels, -1)
         rows, columns = (((one * one).sum(1) + _TINY).rsqrt() for one in (queries, keys))
-        rows = rows * (_GAIN * self.temperature).flatten()[self.heads]
+        rows = rows * (GAIN * self.temperature).flatten()[self.heads]
         cosines = queries.transpose(1, 2) @ keys * rows[:, :, None] * columns[:, None]
         mixed = values @ (cosines + self.other_heads).softmax(-1).transpose(1, 2)
         return maps + self.output(mixed.reshape(-1, side, side, channels).to(maps.dtype))

@@ -86,14 +86,24 @@ def _quantise(floats: Path, target: Path, form: Int8Form, batches: list[Pixels])
             "OpTypesToExcludeOutputQuantization": form.float_outputs,
         },
     )
+    model = onnx.load(target)
     for name in scaled:
-        _skip_scaling(target, name)
+        _skip_scaling(model.graph, name)
+    _take_shapes_in_int8(model.graph)
+    onnx.save(model, target)
 
 
-def _skip_scaling(file: Path, scaled: str) -> None:
+def _take_shapes_in_int8(graph: onnx.GraphProto) -> None:
+    """Or a map would be turned into floats only to be measured."""
+    in_int8 = {n.output[0]: n.input[0] for n in graph.node if n.op_type == "DequantizeLinear"}
+    for node in graph.node:
+        if node.op_type == "Shape":
+            node.input[0] = in_int8.get(node.input[0], node.input[0])
+
+
+def _skip_scaling(graph: onnx.GraphProto, scaled: str) -> None:
     """Scaling pixels and quantising them gives the pixels again, so all four steps can go."""
-    model = onnx.load(file)
-    nodes = model.graph.node
+    nodes = graph.node
     makers = {output: node for node in nodes for output in node.output}
     steps = [next(node for node in nodes if node.input[:1] == [scaled])]
     while steps[-1].op_type != "Cast":
@@ -103,4 +113,3 @@ def _skip_scaling(file: Path, scaled: str) -> None:
             node.input[0] = steps[-1].input[0]
     for step in steps:
         nodes.remove(step)
-    onnx.save(model, file)

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ from sqlalchemy import (
 )
 
 from facesearch.indexer.database import among, listed, read_settings, write_settings
-from facesearch.indexer.files import ON_DISK, is_shown
+from facesearch.indexer.files import ON_DISK, UNSETTLED, is_shown
 from facesearch.indexer.groups import FRAME, group_again, grouped_up_to
 from facesearch.indexer.records import ANALYSIS, Array, Face, Photo
 from facesearch.indexer.schema import (
@@ -170,7 +171,13 @@ def faces_in(connection: Connection, photo_ids: Iterable[int]) -> StoredFaces:
 
 
 def count_faces(connection: Connection, after: int = 0) -> int:
-    return connection.execute(select(func.count()).where(faces.c.id > after)).scalar_one()
+    later = [faces.c.id > after] if after else []
+    return _count_rows(connection, faces, *later)
+
+
+def _count_rows(connection: Connection, table: Table, *which: ColumnElement[bool]) -> int:
+    """With no condition, SQLite counts by pages of an index, and reads no row."""
+    return connection.execute(select(func.count()).select_from(table).where(*which)).scalar_one()
 
 
 def count_ungrouped(connection: Connection) -> int:
@@ -258,18 +265,14 @@ class Counts:
 
 
 def count(connection: Connection, hidden_faces: int) -> Counts:
-    tally = func.count().filter
-    shown, missing, skipped, pending = connection.execute(
-        select(
-            tally(ON_DISK, files.c.photo_id.is_not(None)),
-            tally(~ON_DISK),
-            tally(ON_DISK, files.c.problem.is_not(None)),
-            tally(files.c.state == FileState.PENDING),
-        )
-    ).one()
+    """Only the exceptions are read, each through an index."""
+    tally = partial(_count_rows, connection, files)
+    missing = tally(UNSETTLED, ~ON_DISK)
+    pending = tally(UNSETTLED, files.c.state == FileState.PENDING)
+    shown = tally() - missing - tally(ON_DISK, files.c.photo_id.is_(None))
+    skipped = tally(ON_DISK, files.c.problem.is_not(None))
     every_video = select(photos.c.id).where(photos.c.duration.is_not(None))
-    held = select(func.count()).where(ON_DISK, files.c.photo_id.in_(every_video))
-    videos = connection.execute(held).scalar_one()
+    videos = tally(ON_DISK, files.c.photo_id.in_(every_video))
     return Counts(
         shown - videos, videos, count_faces(connection) - hidden_faces, missing, skipped, pending
     )

@@ -32,7 +32,7 @@ ON_DISK = files.c.state < FileState.LOST
 _PHOTO_FILES = select(files.c.path, files.c.photo_id).where(ON_DISK, files.c.photo_id.is_not(None))
 _PATHS_AT_ONCE = 900
 _STILL_FILES = _PHOTO_FILES.join(photos).where(photos.c.duration.is_(None))
-_UNSETTLED = files.c.state > literal_column("0")  # spelt as in the index of such files
+UNSETTLED = files.c.state > literal_column("0")  # spelt as in the index of such files
 IN_THE_CLOUD = "it is only in the cloud, and reading it would download it"
 
 
@@ -78,7 +78,7 @@ class Pending:
 
 def count_pending(connection: Connection, folder: bytes) -> int:
     query = select(func.count()).where(
-        inside(folder), _UNSETTLED, files.c.state == FileState.PENDING
+        inside(folder), UNSETTLED, files.c.state == FileState.PENDING
     )
     return connection.execute(query).scalar_one()
 
@@ -87,7 +87,7 @@ def each_pending(database: Database, folder: bytes) -> Iterator[Pending]:
     start = folder
     query = select(files.c.path, files.c.photo_id).order_by(files.c.path).limit(1024)
     query = query.where(
-        files.c.path < end_of(folder), _UNSETTLED, files.c.state == FileState.PENDING
+        files.c.path < end_of(folder), UNSETTLED, files.c.state == FileState.PENDING
     )
     while True:
         with database.read() as connection:
@@ -141,7 +141,7 @@ def mark_missing(connection: Connection, paths: Sequence[bytes]) -> None:
 
 def settle_lost(connection: Connection) -> int:
     """Files that have not turned up by the end of a run are missing. Returns how many."""
-    lost = update(files).where(_UNSETTLED, files.c.state == FileState.LOST)
+    lost = update(files).where(UNSETTLED, files.c.state == FileState.LOST)
     return connection.execute(lost.values(state=FileState.MISSING)).rowcount
 
 
@@ -180,7 +180,7 @@ def read_again(connection: Connection, paths: Iterable[bytes]) -> None:
 def come_or_gone(connection: Connection) -> list[bytes]:
     """The paths that a scan has found new, changed or lost."""
     states = files.c.state.in_([FileState.PENDING, FileState.LOST])
-    return list(connection.scalars(select(files.c.path).where(_UNSETTLED, states)))
+    return list(connection.scalars(select(files.c.path).where(UNSETTLED, states)))
 
 
 def read_namesakes_again(

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, update
+from sqlalchemy import ColumnElement, Connection, Select, delete, exists, func, select, union_all, update
 from sqlalchemy.dialects.sqlite import insert
 
 from facesearch.indexer.errors import GalleryError
@@ -95,6 +95,10 @@ def holds_files(connection: Connection, folder: bytes) -> bool:
     return bool(connection.scalar(select(exists().where(inside(folder)))))
 
 
+def _count(connection: Connection, rows: Select[Any]) -> int:
+    return connection.execute(select(func.count()).select_from(rows.subquery())).scalar_one()
+
+
 def follow_moved_roots(connection: Connection) -> int:
     """Let go of the paths in offline folders that have moved. Returns how many.
 
@@ -107,14 +111,15 @@ def follow_moved_roots(connection: Connection) -> int:
         if not is_offline(root.path):
             continue
         held = inside(root.path) & files.c.photo_id.is_not(None)
-        since = select(other.c.photo_id).where(
-            other.c.state == FileState.PRESENT,
-            other.c.found > root.seen,
-            ~inside(root.path, other.c.path),
+        newer = select(other.c.photo_id).where(
+            other.c.state == FileState.PRESENT, other.c.found > root.seen
         )
-        reappeared = files.c.photo_id.in_(since)
-        counts = select(func.count(), func.count().filter(reappeared)).where(held)
-        total, elsewhere = connection.execute(counts.where(files.c.state < FileState.LOST)).one()
+        outside = other.c.path < root.path, other.c.path >= end_of(root.path)
+        reappeared = files.c.photo_id.in_(union_all(*map(newer.where, outside)))
+        paths = select(files.c.path).where(held, files.c.state < FileState.LOST)
+        elsewhere = _count(connection, paths.where(reappeared))
+        # An unplugged archive may be huge, and is counted only as far as the answer needs.
+        total = _count(connection, paths.limit(2 * elsewhere + 1))
         if 2 * elsewhere > total:
             moved += elsewhere
             gone = reappeared | files.c.photo_id.is_(None)

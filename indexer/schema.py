@@ -17,7 +17,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0008"
+REVISION = "0009"
 
 
 class FileState(IntEnum):
@@ -91,6 +91,7 @@ files = Table(
     Column("found", Float, nullable=False),
     Index("files_by_photo", "photo_id", "state"),
     Index("files_by_state", "state", "path", sqlite_where=text("state > 0")),
+    Index("files_with_problems", "problem", "state", sqlite_where=text("problem IS NOT NULL")),
     sqlite_with_rowid=False,
 )
 

@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 from skimage import data
 
 from benchmarks.edits import caption, screenshot
+from facesearch.duplicates.candidates import Collection
 from tests.helpers import tree
 
 
@@ -85,6 +86,16 @@ def test_published_versions_of_one_photo_form_one_group(run, real):
 
 def test_different_shots_of_the_same_people_are_not_copies(run, real):
     assert report(run, real / "people", real / "strangers", real / "groups") == {}
+
+
+def test_portraits_of_two_people_are_known_apart_without_their_pixels():
+    faces = np.eye(3)[[0, 1, 0, 2, 1, 2]]
+    spreads = np.array([40, 40, 40, 8, 40, 40])[:, None, None]
+    # The fourth photo's face is tiny, the fifth has two faces, and the sixth has none.
+    owners, landmarks = np.array([0, 1, 2, 3, 4, 4]), spreads * np.eye(5, 2)
+    photos = Collection(np.zeros(6), np.full((6, 2), 200), owners, faces, landmarks, 0.8)
+    apart = photos.show_two_people(np.zeros(5, int), np.arange(1, 6))
+    assert apart.tolist() == [True, False, False, False, False]
 
 
 def test_closed_eyes_and_moved_things_make_different_photos(run, folder, collins):

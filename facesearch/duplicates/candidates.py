@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from facesearch.arrays import Floats, Ints, Pixels
+from facesearch.arrays import Floats, Ints, Mask, Pixels
 from facesearch.duplicates import views
 from facesearch.indexer.neighbours import nearest, pairs
 from facesearch.media.fingerprint import GRID, SIDE
@@ -23,6 +24,8 @@ _THUMBNAILS_AGREE = 0.7
 _BLANK = 3.0  # a thumbnail's standard deviation
 _DARK = 30  # its brightest pixel
 _WHOLES_AT_ONCE = 128
+_PORTRAIT = 1 / 10  # the spread of its one face's landmarks, as a share of its short side
+_STRANGERS = 0.4  # of the cosine at which two faces agree
 _MIRRORED = [1, 0, 2, 4, 3]
 
 
@@ -39,6 +42,23 @@ class Collection:
 
     def content(self, photo: int) -> Floats:
         return content_of(self.fingerprints[photo])
+
+    @cached_property
+    def _sitters(self) -> Ints:
+        """For each portrait, its face, which is too large to be missed in a copy. Or else −1."""
+        sitters, owners = np.full(len(self.sizes), -1), self.face_photos
+        large = np.ptp(self.landmarks, 1).max(1) > _PORTRAIT * self.sizes[owners].min(1)
+        faces = np.flatnonzero(large & (np.bincount(owners)[owners] == 1))
+        sitters[owners[faces]] = faces
+        return sitters
+
+    def show_two_people(self, first: Ints, second: Ints) -> Mask:
+        """Which pairs are portraits of different people. Their layouts are often much alike."""
+        a, b = self._sitters[first], self._sitters[second]
+        both = (a >= 0) & (b >= 0)
+        cosines = np.vecdot(self.signatures[a[both]], self.signatures[b[both]])
+        both[both] = cosines < _STRANGERS * self.faces_agree
+        return both
 
 
 def content_of(fingerprint: np.void) -> Floats:
@@ -98,13 +118,15 @@ def _by_picture(
         a, b = block.T
         scores = np.vecdot(turned[a], turned[b, :1])
         best = scores.max(1, initial=0)
-        yield from (
-            placed(a[n], b[n], scores[n].argmax(), 0) for n in np.flatnonzero(best > _CODES_AGREE)
-        )
-        gaps = np.linalg.norm(
-            prints["colours"][a].astype(np.float32) - prints["colours"][b], axis=1
-        )
-        for one, other in block[(gaps < _COLOURS_AGREE) & (best < _WHOLE)].tolist():
+        # A whole copy counts whatever its face gave, which may have been read upside down.
+        possible = (best >= _WHOLE) | ~photos.show_two_people(chosen[a], chosen[b])
+        for n in np.flatnonzero(possible & (best > _CODES_AGREE)):
+            yield placed(a[n], b[n], scores[n].argmax(), 0)
+        unsettled = block[possible & (best < _WHOLE)]
+        first, second = prints["colours"][unsettled.T].astype(np.float32)
+        for one, other in unsettled[
+            np.linalg.norm(first - second, axis=1) < _COLOURS_AGREE
+        ].tolist():
             within[one].append(other)
             within[other].append(one)
     wholes = list(within)

@@ -4,6 +4,7 @@ from benchmarks import (
     agreement,
     browser,
     commands,
+    disk,
     duplicates,
     families,
     filters,
@@ -24,6 +25,7 @@ from benchmarks import (
 app = Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
 for benchmark in (
     speed.speed,
+    disk.disk,
     upkeep.upkeep,
     video.video,
     watching.watching,

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.speed import enlarged
+from benchmarks.synthetic import repeated
 from benchmarks.timing import FACESEARCH, measure, seconds, show
 from facesearch import Gallery
 from facesearch.datasets import list_photos
@@ -33,7 +34,5 @@ def gpu(wider: Path, faces: int = 32_768, web: int = 20_000, camera: int = 2_000
 
 def _rate(sources: list[Path], count: int, device: str) -> float:
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as db:
-        for n in range(count):  # each with an end of its own, so that none is known as a copy
-            content = sources[n % len(sources)].read_bytes() + n.to_bytes(4) + b"\xff\xd9"
-            Path(folder, f"{n}.jpg").write_bytes(content)
+        repeated(sources, count, Path(folder))
         return count / measure(*FACESEARCH, "index", folder, "--db", db, "--device", device)[0]

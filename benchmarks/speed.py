@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from benchmarks import parts
+from benchmarks.synthetic import repeated
 from benchmarks.timing import FACESEARCH, measure, show
 from facesearch import Gallery
 from facesearch.datasets import list_photos
@@ -40,7 +41,7 @@ def speed(
         if camera:
             sets["Camera JPEG"] = enlarged(list_photos(wider), camera, Path(scratch, "camera"))
         if phone:
-            sets["Phone HEIC"] = _repeated(
+            sets["Phone HEIC"] = repeated(
                 sorted(phone.glob("*.heic")), heic, Path(scratch, "phone")
             )
         for name, folder in sets.items():
@@ -81,13 +82,4 @@ def enlarged(photos: Sequence[Path], count: int, folder: Path) -> Path:
 
     with ThreadPoolExecutor(cores()) as pool:
         list(pool.map(write, range(len(sources))))
-    return folder
-
-
-def _repeated(photos: Sequence[Path], count: int, folder: Path) -> Path:
-    """Each copy ends with an empty box of its own, so that it is analysed anew."""
-    folder.mkdir()
-    for number in range(count):
-        content = photos[number % len(photos)].read_bytes()
-        (folder / f"{number}.heic").write_bytes(content + b"\0\0\0\x0cfree" + number.to_bytes(4))
     return folder

@@ -1,4 +1,7 @@
-"""Galleries of generated signatures, for sizes that no photo set here reaches."""
+"""Generated signatures and repeated photos, for sizes that no photo set reaches."""
+
+from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from blake3 import blake3
@@ -17,6 +20,23 @@ from facesearch.model.maths import unit
 OFFLINE = b"/facesearch-benchmark-offline/"
 FOLDERS = 100
 _FACES_EACH, _FACES_AT_ONCE = 10, 200_000
+
+
+def distinct_copy(photos: Sequence[Path], number: int) -> bytes:
+    """One of some JPEG or HEIC files in turn, with an end of its own, so that it is analysed anew.
+
+    The end is an empty HEIF box, and closes as a JPEG does.
+    """
+    end = b"\0\0\0\x0efree" + number.to_bytes(4) + b"\xff\xd9"
+    return photos[number % len(photos)].read_bytes() + end
+
+
+def repeated(photos: Sequence[Path], count: int, folder: Path) -> Path:
+    """Fill a folder with so many distinct copies."""
+    folder.mkdir(exist_ok=True)
+    for number in range(count):
+        (folder / f"{number}{photos[0].suffix}").write_bytes(distinct_copy(photos, number))
+    return folder
 
 
 def signatures(model: Model, rng: np.random.Generator, people: Ints, noise: float = 0.75) -> Floats:

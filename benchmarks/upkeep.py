@@ -4,6 +4,7 @@ import os
 import tempfile
 from pathlib import Path
 
+from benchmarks.synthetic import distinct_copy
 from benchmarks.timing import FACESEARCH, measure, seconds, show
 from facesearch import Gallery
 from facesearch.datasets import list_photos
@@ -19,7 +20,7 @@ def upkeep(portraits: Path) -> None:
             for n in range(start, end):
                 (folder / str(n // 500)).mkdir(parents=True, exist_ok=True)
                 # Past 50,000 they are copies, which cost a refresh as much and indexing less.
-                content = photos[n % 50_000 % len(photos)].read_bytes() + (n % 50_000).to_bytes(4)
+                content = distinct_copy(photos, n % 50_000)
                 (folder / str(n // 500) / f"{n}.jpg").write_bytes(content)
 
         for start, end in ((0, 5_000), (5_000, 50_000)):

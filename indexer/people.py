@@ -7,6 +7,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Select,
+    bindparam,
     case,
     exists,
     func,
@@ -62,7 +63,7 @@ def named(connection: Connection) -> dict[str, tuple[int, str]]:
 
 
 def count_people(connection: Connection) -> int:
-    return connection.execute(select(func.count(people.c.id))).scalar_one()
+    return connection.execute(select(func.count()).select_from(people)).scalar_one()
 
 
 _PEOPLE_OF = select(members.c.face_id, people.c.id, people.c.name).join(people)
@@ -85,11 +86,18 @@ def face_ids_of(connection: Connection, person_ids: Iterable[int]) -> list[int]:
     return list(connection.scalars(query))
 
 
+_SUREST = (
+    select(faces.c.signature)
+    .join(members)
+    .where(members.c.person_id == bindparam("person"))
+    .order_by(members.c.source.desc(), members.c.face_id.desc())
+    .limit(bindparam("count"))
+)
+
+
 def surest_signatures(connection: Connection, person: int, count: int) -> Array:
     """(n, d) of a person's faces: the confirmed first, and then the newest."""
-    query = select(faces.c.signature).join(members).where(members.c.person_id == person)
-    query = query.order_by(members.c.source.desc(), members.c.face_id.desc()).limit(count)
-    return unpack(connection.scalars(query).all())
+    return unpack(connection.scalars(_SUREST, {"person": person, "count": count}).all())
 
 
 def photos_together(connection: Connection, a: int, b: int) -> int:

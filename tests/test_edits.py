@@ -7,7 +7,8 @@ from facesearch import Filter, Gallery
 from facesearch.errors import PersonError
 from tests.helpers import side_by_side
 
-ANGLES = (0, 9, -14)
+# An angle and a stretch for each. A face that is only turned may count as a copy.
+SHOTS = (0, 1), (9, 1.18), (-14, 0.85)
 
 
 @pytest.fixture
@@ -15,8 +16,9 @@ def album(folder, gallery, hopper, collins):
     """Three shots of each of two people, and one of both, with the two named."""
     for name, portrait in (("hopper", hopper), ("collins", collins)):
         (folder / name).mkdir()
-        for number, angle in enumerate(ANGLES):
-            shot = portrait.rotate(angle, Image.Resampling.BICUBIC, translate=(25 * number, 0))
+        for number, (angle, stretch) in enumerate(SHOTS):
+            shot = portrait.resize((round(stretch * portrait.width), portrait.height))
+            shot = shot.rotate(angle, Image.Resampling.BICUBIC, translate=(25 * number, 0))
             shot.reduce(2).save(folder / name / f"{number}.jpg", quality=92)
     side_by_side(hopper, collins).reduce(2).save(folder / "both.jpg", quality=92)
     gallery.index(folder)

@@ -13,7 +13,7 @@ from tests.helpers import MANY, Command, contents, portraits
 
 # Some systems have no build of these.
 NEEDS = {
-    "torch": ("detector_training", "layerwise", "networks", "paper", "training"),
+    "torch": ("detector_training", "layerwise", "muon", "networks", "paper", "training"),
     "ray": ("cluster",),
 }
 collect_ignore = [

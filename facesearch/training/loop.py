@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from facesearch.errors import FaceSearchError
 from facesearch.training.batches import Sampler, batches
+from facesearch.training.muon import Muon
 
 log = logging.getLogger(__name__)
 
@@ -35,13 +36,18 @@ class Schedule:
         return min((step + 1) / (0.04 * self.steps), 1.0, (1 - step / self.steps) / 0.7)
 
 
-def half_precision(device: torch.device) -> torch.autocast:
-    """Mixed precision in bfloat16, on a GPU or a CPU that has it."""
+def _precision(device: torch.device) -> torch.dtype:
+    """For matrix products: bfloat16, on a GPU or a CPU that has it."""
     if device.type == "cuda":
         fast = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         fast = torch.cpu.get_capabilities().get("avx512_bf16", False)
-    return torch.autocast(device.type, torch.bfloat16, enabled=fast)
+    return torch.bfloat16 if fast else torch.float32
+
+
+def half_precision(device: torch.device) -> torch.autocast:
+    """Mixed precision, where it is quicker."""
+    return torch.autocast(device.type, torch.bfloat16, _precision(device) == torch.bfloat16)
 
 
 def _suits_muon(parameter: Tensor) -> bool:
@@ -82,7 +88,7 @@ def fit(
         others += loss.parameters()
     matrices = [_as_matrix(weight.detach()) for weight in weights]
     optimisers: dict[str, torch.optim.Optimizer] = {
-        "muon": torch.optim.Muon(matrices, schedule.rate, schedule.decay, momentum=0.9),
+        "muon": Muon(matrices, schedule.rate, schedule.decay, _precision(device)),
         "adam": torch.optim.AdamW(
             others, 0.15 * schedule.rate, (0.9, 0.99), weight_decay=0, fused=True
         ),

@@ -4,6 +4,7 @@ Each round goes on from the one before. Run it again after a stop, and it goes o
 """
 
 import logging
+import math
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -55,7 +56,7 @@ def rebuild(
     work, device, previous = Path(f"{out}.work"), choose_device(device), DEFAULT_MODEL
 
     def scaled(steps: int) -> int:
-        return max(round(steps * share), 1)
+        return math.ceil(steps * share)
 
     for train, sources, batch, rounds, first in (
         (train_detector, detector, 32, DETECTOR, detector_round),

@@ -74,6 +74,7 @@ export function Grid({
   const active = Math.min(wanted, layout.count - 1);
   const anchor = useRef(-1); // where a range that is selected with Shift begins
   const [reveal, setReveal] = useState({ cell: -1, takesFocus: false });
+  const returning = useRef(0); // the frame in which a closed screen's cell is brought into sight
   const { items } = selection;
 
   /** @param {number} cell */
@@ -94,9 +95,11 @@ export function Grid({
   }, [reveal]);
   useLayoutEffect(() => {
     const block = jump && layout.blocks[jump.section];
-    if (!block) return;
+    if (!block || !element.current) return;
+    cancelAnimationFrame(returning.current);
     activate(block.first);
-    scrollBy(0, block.top - from - TITLE_HEIGHT - TOOLBAR_HEIGHT);
+    const { top } = element.current.getBoundingClientRect(); // `from` can be a frame behind
+    scrollBy(0, top + block.top - TITLE_HEIGHT - TOOLBAR_HEIGHT);
   }, [jump]);
   // Back and reload return the focus to the cell that had it.
   useLayoutEffect(() => {
@@ -109,7 +112,8 @@ export function Grid({
   const lastShown = useRef(-1);
   useLayoutEffect(() => {
     if (shown >= 0) activate(shown);
-    else if (lastShown.current >= 0) requestAnimationFrame(() => moveTo(active, false));
+    else if (lastShown.current >= 0)
+      returning.current = requestAnimationFrame(() => moveTo(active, false));
     lastShown.current = shown;
   }, [shown]);
 

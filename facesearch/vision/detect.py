@@ -10,7 +10,7 @@ from facesearch.model.cells import LARGEST_FACE
 from facesearch.vision.batching import cells_above
 from facesearch.vision.engine import Engine, Image
 from facesearch.vision.nms import suppress
-from facesearch.vision.refine import CANDIDATE_SHARE, refine
+from facesearch.vision.refine import least_candidate, refine
 
 LONG_SIDE = 1024
 SMALLEST_FACE = 10
@@ -30,7 +30,7 @@ def working_zoom(width: int, height: int) -> float:
 
 def detect(engine: Engine, images: Sequence[Image], threshold: float) -> list[Detections]:
     """The faces of each picture at its own scale, best first."""
-    return refine(engine, images, propose(engine, images, CANDIDATE_SHARE * threshold), threshold)
+    return refine(engine, images, propose(engine, images, least_candidate(threshold)), threshold)
 
 
 def propose(engine: Engine, images: Sequence[Image], threshold: float) -> list[Detections]:

@@ -21,7 +21,7 @@ from facesearch.vision.batching import aligned_crops
 from facesearch.vision.detect import propose, working_zoom
 from facesearch.vision.engine import Engine, Image
 from facesearch.vision.orientation import SIDEWAYS, with_turned_faces
-from facesearch.vision.refine import CANDIDATE_SHARE, landmarks_in, refine
+from facesearch.vision.refine import landmarks_in, least_candidate, refine
 
 _MOST_ENLARGED = 1.4  # A face that alignment would enlarge more is decoded again.
 # JPEG shrinks by halves, so settling for a little less than is wanted can halve the work.
@@ -101,7 +101,7 @@ class Finder:
         read = engine.read(sources, least_zoom)
         good = [(s, one) for s, one in zip(sources, read, strict=False) if isinstance(one, Picture)]
         searched = [self._working_size(picture) for _, picture in good]
-        candidates = propose(engine, searched, min(SIDEWAYS, CANDIDATE_SHARE * threshold))
+        candidates = propose(engine, searched, min(SIDEWAYS, least_candidate(threshold)))
         upright = refine(engine, searched, candidates, threshold)
         faces = with_turned_faces(engine, searched, candidates, upright, threshold, thorough)
         seen = [

@@ -1,9 +1,11 @@
 """Refines each doubtful candidate: the detector sees it alone, at the size that it knows best.
 
-What only resembled a face at one size and place seldom does so at another.
+What only resembled a face at one size and place seldom does so at another. It also seldom stands
+beside a surer face of its own size, as the faint faces of a group do.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -14,8 +16,9 @@ from facesearch.vision.batching import cells_above
 from facesearch.vision.engine import Engine, Image
 from facesearch.vision.nms import consensus, suppress
 
-CANDIDATE_SHARE = 2 / 3
-"""A face whose first score is under this share of a threshold hardly ever ends above it."""
+_CANDIDATE_SHARE = 2 / 3  # A first score under this share of a mark hardly ever ends above it.
+_COMPANY_BONUS, _LIKE_SIZE = 0.08, 1.5  # set on WIDER's tuning photos; the second is a ratio
+_MOST_BY_COMPANY = 0.7  # Company shows that a face is there, and not that it is a clear one.
 _BEYOND_DOUBT = 0.8
 _SIDE, _FACE = 128, 64
 MOST_ZOOM = 3
@@ -27,11 +30,20 @@ _USUAL_LANDMARKS = np.array(
 )  # in a box
 
 
+def least_candidate(threshold: float) -> float:
+    """The lowest first score that is worth a second look."""
+    return _CANDIDATE_SHARE * _least_in_company(threshold)
+
+
+def _least_in_company(threshold: float) -> float:
+    return max(threshold - _COMPANY_BONUS, _FAINTEST)
+
+
 def refine(
     engine: Engine, images: Sequence[Image], first: Sequence[Detections], threshold: float
 ) -> list[Detections]:
-    """Those faces of each picture whose two looks average `threshold` or more, best first."""
-    rows = [faces.rows()[faces.scores >= CANDIDATE_SHARE * threshold] for faces in first]
+    """Those faces of each picture that end with a score of `threshold` or more, best first."""
+    rows = [faces.rows()[faces.scores >= least_candidate(threshold)] for faces in first]
     doubtful = [np.flatnonzero(faces[:, 0] < _BEYOND_DOUBT)[:_MOST_LOOKS] for faces in rows]
     views = [
         view
@@ -43,7 +55,17 @@ def refine(
         if len(which):
             faces[which] = _revised(faces[which], [*islice(seen, len(which))])
     # Two may have come to the same face.
-    return [suppress(faces, threshold, apart=0.5) for faces in rows]
+    merged = (suppress(faces, _least_in_company(threshold), apart=0.5) for faces in rows)
+    return [faces[faces.scores >= threshold] for faces in map(in_company, merged)]
+
+
+def in_company(faces: Detections) -> Detections:
+    """Each score is raised toward that of the surest face of like size. Best first."""
+    logs, reach = np.log(sizes(faces.boxes)), np.log(_LIKE_SIZE)
+    surest = np.array([faces.scores[np.abs(logs - own) < reach].max() for own in logs])
+    raised = np.minimum(faces.scores + _COMPANY_BONUS, surest.clip(max=_MOST_BY_COMPANY))
+    scores = np.maximum(faces.scores, raised)
+    return replace(faces, scores=scores)[np.argsort(-scores, kind="stable")]
 
 
 def landmarks_in(engine: Engine, image: Image, boxes: Floats) -> Detections:

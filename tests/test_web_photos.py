@@ -105,6 +105,24 @@ def test_the_viewer_steps_zooms_and_keeps_the_place(page, album):
     expect(last).to_be_in_viewport()
 
 
+def test_an_arrow_key_outlasts_the_closing_of_the_viewer(page, album):
+    page.goto(album[0])
+    cells(page).first.press("Enter")
+    expect(title(page)).to_be_visible()
+    page.evaluate("""() => {
+        window.heldFrames = [];
+        window.requestAnimationFrame = (act) => heldFrames.push(act);
+        window.cancelAnimationFrame = (number) => delete heldFrames[number - 1];
+    }""")
+    page.keyboard.press("Escape")
+    expect(cells(page).first).to_be_focused()
+    page.keyboard.press("ArrowRight")
+    expect(cells(page).nth(1)).to_be_focused()
+    page.evaluate("heldFrames.forEach((act) => act())")
+    page.keyboard.press("ArrowRight")
+    expect(cells(page).nth(2)).to_be_focused()
+
+
 def test_filters_and_videos(page, album):
     page.goto(album[0])
     press(page, "Filter")

@@ -84,6 +84,7 @@ export function Grid({
   }
   /** @param {number} cell @param {boolean} takesFocus */
   function moveTo(cell, takesFocus) {
+    cancelAnimationFrame(returning.current);
     activate(cell);
     setReveal({ cell, takesFocus });
   }

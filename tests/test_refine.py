@@ -77,11 +77,12 @@ def scores_in_company(*faces):
         ([(0.55, 20)], [0.55]),
         ([(0.9, 24), (0.55, 20)], [0.9, 0.63]),
         ([(0.9, 100), (0.55, 20)], [0.9, 0.55]),
+        ([(0.9, 13), (0.55, 11)], [0.9, 0.55]),
         ([(0.57, 20), (0.55, 20), (0.54, 20)], [0.57] * 3),
         ([(0.9, 20), (0.75, 20), (0.68, 20)], [0.9, 0.75, 0.7]),
         ([(0.9, 20), (0.6, 100), (0.55, 20)], [0.9, 0.63, 0.6]),
     ],
-    ids=["none", "alone", "beside", "other size", "all faint", "never clear", "best first"],
+    ids=["none", "alone", "beside", "other size", "tiny", "all faint", "never clear", "best first"],
 )
 def test_a_faint_face_gains_only_from_a_surer_one_of_like_size(faces, scores):
     assert scores_in_company(*faces) == pytest.approx(scores)

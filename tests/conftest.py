@@ -13,7 +13,15 @@ from tests.helpers import MANY, Command, contents, portraits
 
 # Some systems have no build of these.
 NEEDS = {
-    "torch": ("detector_training", "layerwise", "muon", "networks", "paper", "training"),
+    "torch": (
+        "detector_training",
+        "layerwise",
+        "muon",
+        "networks",
+        "paper",
+        "side_by_side",
+        "training",
+    ),
     "ray": ("cluster",),
 }
 collect_ignore = [

@@ -63,6 +63,7 @@ class LayerSteps(NamedTuple):
 _FORCED_STEPS, _CHAINED_STEPS = 5, 10  # for each step of the last phase, on names
 _FORCED_RATE, _CHAINED_RATE = 0.03, 0.0015  # at that batch size; they grow as its root
 _LAYER_DECAY = 0.005
+_LEAST_PART = 4  # faces
 
 
 def train_extractor(
@@ -80,7 +81,7 @@ def train_extractor(
         raise FaceSearchError(f"{run.base} holds the paper's networks, which cannot be tuned")
     training_set, layers = TrainingSet.gather(run, sources), None
     if sources.teacher and not isinstance(start, DeepID2):
-        layers = LayerTeacher.open(sources.teacher, run.work, run.threads)
+        layers = LayerTeacher.open(sources.teacher, run.work, run.threads // _parts(run))
     way = DISTILLED if layers else TAUGHT if sources.teacher else TUNED if start else ALONE
 
     schedule = run.schedule(way.rate, way.passes * training_set.size)
@@ -116,6 +117,13 @@ def train_extractor(
     finish(run, training_set, held, Model.load(run.base) if way is TUNED else None)
 
 
+def _parts(run: Run) -> int:
+    """How many parts of a batch learn the layers side by side. Compiled code runs whole."""
+    if run.device != "cpu" or run.compiled:
+        return 1
+    return max(min(run.threads, min(run.batch, _LAYER_BATCH) // _LEAST_PART), 1)
+
+
 def _distil_layers(
     run: Run,
     network: EdgeDeepID2,
@@ -133,7 +141,9 @@ def _distil_layers(
         student.forced = name == "forced"
         rate *= math.sqrt(steps.batch / _LAYER_BATCH)
         schedule = replace(run.schedule(rate, 0), steps=count, decay=_LAYER_DECAY)
-        schedule = replace(schedule, batch=steps.batch, seed=run.seed + sum(earlier))
+        schedule = replace(
+            schedule, batch=steps.batch, seed=run.seed + sum(earlier), parts=_parts(run)
+        )
         checkpoint = run.checkpoint(name, training_set.digest, rate, *earlier)
         fit(student, student.sample, student.loss, schedule, checkpoint, inputs=2)
 

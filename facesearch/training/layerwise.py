@@ -5,6 +5,7 @@ give each layer an error of its own, so the student learns in minutes what signa
 days. No weight is copied: the student sees only what the teacher's layers put out.
 """
 
+import math
 from typing import cast
 
 import numpy as np
@@ -27,6 +28,7 @@ _RECOLOURED_SHARE = 0.3
 _CHAINED_LAYER_WEIGHT = (0.1, 0.7), (0.03, 0.005)
 # By progress. Spoilt faces' large errors would otherwise drown the clean ones' as those shrink.
 _SPOILT_WEIGHT = (0.26, 0.4), (1, 0.5)
+_FULL_BATCH_SIDE = 7
 _FACES_FOR_STATISTICS = 1024
 _LEAST_DEVIATION = 0.3  # of the median channel's, so that a dead channel's noise is not a target
 
@@ -95,9 +97,16 @@ class Student(nn.Module):
         signatures, *taught = self._teacher.teach(crops)
         maps, errors = [torch.cat([spoilt, crops[len(spoilt) :]])], []
         for layer, target, one in zip(self.network.layers, self.targets, taught, strict=True):
-            own, wanted = layer(maps[-1]).float(), target(one)
-            errors.append((own - wanted)[..., : target.taught].square().mean((1, 2, 3)))
-            maps.append(wanted if self.forced else own)
+            wanted = target(one)
+            if self.forced:
+                # A larger map has more targets in each face, so its layer needs fewer faces.
+                seen = math.ceil(len(crops) * _FULL_BATCH_SIDE / wanted.shape[1])
+                error = (layer(maps[-1][:seen]).float() - wanted[:seen]).square().mean()
+                errors.append(error.expand(len(crops)))
+                maps.append(wanted)
+            else:
+                maps.append(layer(maps[-1]).float())
+                errors.append((maps[-1] - wanted)[..., : target.taught].square().mean((1, 2, 3)))
         features = self.network.read(maps).float()
         distances = 1 - functional.cosine_similarity(features, (signatures @ self.axes).float())
         return torch.stack([distances, *errors], 1)

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from facesearch.errors import FaceSearchError
 from facesearch.training.batches import Sampler, batches
 from facesearch.training.muon import Muon
+from facesearch.training.side_by_side import side_by_side
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,7 @@ class Schedule:
     device: str = "cpu"
     compiled: bool = False
     samplers: int = 0  # processes that draw batches ahead
+    parts: int = 1  # of each batch, which run side by side on a CPU
     own_statistics: bool = True  # False keeps batch norm's, for data too narrow to give them
     decay: float = 0.02  # of the weight matrices
 
@@ -106,42 +108,47 @@ def fit(
 
     # A GPU would spend most of its time waiting for small kernels, unless they replay as a graph.
     mode = "reduce-overhead" if device.type == "cuda" else None
-    forward = torch.compile(network, dynamic=False, mode=mode) if schedule.compiled else network
+    module = torch.compile(network, dynamic=False, mode=mode) if schedule.compiled else network
+
+    def whole(*given: Tensor) -> Tensor:
+        with half_precision(device):
+            return module(*given)
+
     every = min(SAVE_EVERY[device.type], max(schedule.steps // 5, 1))
     history, started = [], time.monotonic()
     steps = range(first, schedule.steps)
     drawn = batches(sample, steps, schedule.batch, schedule.seed, schedule.samplers, device)
-    for step, tensors in zip(steps, drawn, strict=True):
-        for tensor in (*weights, *others):
-            tensor.grad = None
-        with half_precision(device):
+    with side_by_side(whole, [*network.parameters()], schedule.parts) as forward:
+        for step, tensors in zip(steps, drawn, strict=True):
+            for tensor in (*weights, *others):
+                tensor.grad = None
             outputs = forward(*tensors[:inputs])
-        terms = loss(outputs.float(), step / schedule.steps, *tensors[inputs:])
-        values = torch.stack(list(terms.values()))
-        values.sum().backward()
-        for matrix, weight in zip(matrices, weights, strict=True):
-            assert weight.grad is not None
-            matrix.grad = _as_matrix(weight.grad)
-        for optimiser in optimisers.values():
-            optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * schedule.factor(step)
-            optimiser.step()
+            terms = loss(outputs.float(), step / schedule.steps, *tensors[inputs:])
+            values = torch.stack(list(terms.values()))
+            values.sum().backward()
+            for matrix, weight in zip(matrices, weights, strict=True):
+                assert weight.grad is not None
+                matrix.grad = _as_matrix(weight.grad)
+            for optimiser in optimisers.values():
+                optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * schedule.factor(step)
+                optimiser.step()
 
-        history.append(values.detach())
-        done = step + 1
-        if done % every == 0 or done == schedule.steps:
-            partial = checkpoint.with_suffix(".partial")
-            torch.save(
-                {"step": done} | {k: part.state_dict() for k, part in parts.items()}, partial
-            )
-            partial.replace(checkpoint)
-            means = zip(terms, torch.stack(history).mean(0).tolist(), strict=True)
-            seconds = (time.monotonic() - started) / len(history)
-            log.info(
-                "step %d of %d, %.0f min left: %s",
-                done,
-                schedule.steps,
-                seconds * (schedule.steps - done) / 60,
-                ", ".join(f"{name} {mean:.4f}" for name, mean in means),
-            )
-            history, started = [], time.monotonic()
+            history.append(values.detach())
+            done = step + 1
+            if done % every == 0 or done == schedule.steps:
+                partial = checkpoint.with_suffix(".partial")
+                torch.save(
+                    {"step": done} | {k: part.state_dict() for k, part in parts.items()}, partial
+                )
+                partial.replace(checkpoint)
+                means = zip(terms, torch.stack(history).mean(0).tolist(), strict=True)
+                seconds = (time.monotonic() - started) / len(history)
+                log.info(
+                    "step %d of %d, %.0f min left: %s",
+                    done,
+                    schedule.steps,
+                    seconds * (schedule.steps - done) / 60,
+                    ", ".join(f"{name} {mean:.4f}" for name, mean in means),
+                )
+                history, started = [], time.monotonic()
     network.cpu().eval()

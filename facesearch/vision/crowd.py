@@ -6,7 +6,6 @@ from facesearch.arrays import Floats
 from facesearch.boxes import SAME_FACE_IOU, Detections, iou, sizes
 from facesearch.vision.detect import detect
 from facesearch.vision.engine import Engine, Image
-from facesearch.vision.refine import COMPANY_BONUS
 
 ZOOM = 2
 # A crowd is so many candidates under this size, with at least this score. One in 25 of WIDER's
@@ -42,8 +41,7 @@ def with_crowd(
         (np.array([right - left, bottom - top]) / scale * ZOOM).round().astype(int).tolist()
     )
     enlarged = engine.resize(detailed[top:bottom, left:right], width, height)
-    # In a crowd everything has company, so that must not lower the bar.
-    (found,) = detect(engine, [enlarged], threshold + COMPANY_BONUS)
+    (found,) = detect(engine, [enlarged], threshold)
     zoom = np.array([right - left, bottom - top]) / (width, height) / scale
     rows = found.moved(tuple(zoom)).rows()
     rows[:, 1:] += np.tile(np.array([left, top]) / scale, 7)

@@ -17,7 +17,7 @@ from facesearch.vision.engine import Engine, Image
 from facesearch.vision.nms import consensus, suppress
 
 _CANDIDATE_SHARE = 2 / 3  # A first score under this share of a mark hardly ever ends above it.
-COMPANY_BONUS, _LIKE_SIZE = 0.08, 1.5  # set on WIDER's tuning photos; the second is a ratio
+_COMPANY_BONUS, _LIKE_SIZE = 0.08, 1.5  # set on WIDER's tuning photos; the second is a ratio
 _SMALLEST_IN_COMPANY = 12  # pixels. Below this, a button can pass for a faint face.
 _MOST_BY_COMPANY = 0.7  # Company shows that a face is there, and not that it is a clear one.
 _BEYOND_DOUBT = 0.8
@@ -37,7 +37,7 @@ def least_candidate(threshold: float) -> float:
 
 
 def _least_in_company(threshold: float) -> float:
-    return max(threshold - COMPANY_BONUS, _FAINTEST)
+    return max(threshold - _COMPANY_BONUS, _FAINTEST)
 
 
 def refine(
@@ -64,7 +64,7 @@ def in_company(faces: Detections) -> Detections:
     """Each score is raised toward that of the surest face of like size. Best first."""
     logs, reach = np.log(sizes(faces.boxes)), np.log(_LIKE_SIZE)
     surest = np.array([faces.scores[np.abs(logs - own) < reach].max() for own in logs])
-    raised = np.minimum(faces.scores + COMPANY_BONUS, surest.clip(max=_MOST_BY_COMPANY))
+    raised = np.minimum(faces.scores + _COMPANY_BONUS, surest.clip(max=_MOST_BY_COMPANY))
     scores = np.maximum(faces.scores, raised * (logs >= np.log(_SMALLEST_IN_COMPANY)))
     return replace(faces, scores=scores)[np.argsort(-scores, kind="stable")]
 

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from facesearch.arrays import Pixels
-from facesearch.model.edge import Block, Downsample, EdgeDeepID2, Patches
+from facesearch.model.edge import STAGES, Block, Downsample, EdgeDeepID2, Patches
 from facesearch.training.augment import jitter, recolour, reshape
 from facesearch.training.blends import KINDS_OF_BLEND, blend, partners
 from facesearch.training.layer_teacher import STAGE_OF_LAYER, LayerTeacher
@@ -28,7 +28,7 @@ _RECOLOURED_SHARE = 0.3
 _CHAINED_LAYER_WEIGHT = (0.1, 0.7), (0.03, 0.005)
 # By progress. Spoilt faces' large errors would otherwise drown the clean ones' as those shrink.
 _SPOILT_WEIGHT = (0.26, 0.4), (1, 0.5)
-_FULL_BATCH_SIDE = 7
+_FULL_BATCH_SIDE = STAGES[-2].side
 _FACES_FOR_STATISTICS = 1024
 _LEAST_DEVIATION = 0.3  # of the median channel's, so that a dead channel's noise is not a target
 

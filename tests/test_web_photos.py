@@ -150,6 +150,7 @@ def test_filters_and_videos(page, album):
     follow(page, "Photos")
     press(page, "In a folder…")
     pick_folder(page, album[1] / "b")
+    expect(question(page)).to_have_count(0)  # Until it closes, the dialog takes what is typed.
     page.get_by_label("Without a person").fill("grace")
     expect(page.get_by_role("option", name="Grace Hopper")).to_be_visible()
     page.keyboard.press("Enter")

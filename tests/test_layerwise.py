@@ -7,10 +7,10 @@ from torch import nn
 
 from facesearch.model.deepid2 import DeepID2
 from facesearch.model.detector import Detector
-from facesearch.model.edge import STAGES, EdgeDeepID2
+from facesearch.model.edge import STAGES, Block, EdgeDeepID2
 from facesearch.model.folder import DEFAULT_MODEL, read_manifest
 from facesearch.model.maths import unit
-from facesearch.model.modules import load_module
+from facesearch.model.modules import load_module, save_module
 from facesearch.training import int8_form, spoiling
 from facesearch.training.layer_teacher import LayerTeacher
 from facesearch.vision.cpu import CpuEngine
@@ -90,14 +90,41 @@ def test_a_student_of_layers_is_a_model_folder_that_works(
     assert finds_its_own(run, tinted, out)
 
 
-@pytest.mark.parametrize("seed", range(2))
 @torch.no_grad()
-def test_the_int8_form_is_the_same_function_before_rounding(seed, monkeypatch):
-    monkeypatch.setattr(int8_form, "round_weights", lambda *_: None)
-    torch.manual_seed(seed)
-    network, crops = EdgeDeepID2().eval(), torch.randint(256, (4, 96, 96, 3), dtype=torch.uint8)
+def random_network(activation):
+    """With some crops for it."""
+    torch.manual_seed(0)
+    network = EdgeDeepID2(activation).eval()
     for values in (*network.parameters(), *network.patches.buffers()):
         values += 0.02 * torch.randn_like(values)
+    return network, torch.randint(256, (4, 96, 96, 3), dtype=torch.uint8)
+
+
+@pytest.mark.parametrize(("activation", "design"), [("relu", {}), ("silu", {"activation": "silu"})])
+@torch.no_grad()
+def test_a_stored_network_keeps_its_activation(activation, design, tmp_path):
+    network, crops = random_network(activation)
+    network.design = design
+    save_module(network, tmp_path, "extractor")
+    loaded = load_module(tmp_path, "extractor")
+    assert unit(loaded(crops).numpy()) == pytest.approx(unit(network(crops).numpy()), abs=1e-3)
+
+
+@torch.no_grad()
+def test_with_silu_a_network_acts_as_it_would_with_gelu():
+    network, crops = random_network("relu")
+    smooth = network.with_silu()
+    for layer in network.layers:
+        if isinstance(layer, Block):
+            layer.activation = nn.GELU()
+    assert unit(smooth(crops).numpy()) == pytest.approx(unit(network(crops).numpy()), abs=0.01)
+
+
+@pytest.mark.parametrize("activation", ["relu", "silu"])
+@torch.no_grad()
+def test_the_int8_form_is_the_same_function_before_rounding(activation, monkeypatch):
+    monkeypatch.setattr(int8_form, "round_weights", lambda *_: None)
+    network, crops = random_network(activation)
     rewritten = int8_form.int8_form(network, [crops.numpy()]).module
     assert unit(rewritten(crops).numpy()) == pytest.approx(unit(network(crops).numpy()), abs=1e-4)
 

@@ -1,10 +1,11 @@
 """DeepID2 on a trunk shaped like EdgeNeXt-XS (Maaz et al., 2022), so that each of its layers can
 learn from one layer of a teacher. Maps are (n, height, width, channels) throughout.
 
-It has ReLU where EdgeNeXt has GELU, since an int8 convolution applies ReLU at no cost.
+It has SiLU where EdgeNeXt has GELU. Apart from scale the two are nearly one curve, so a block can
+match its teacher's, and ONNX Runtime computes SiLU in under half the time.
 """
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -37,6 +38,9 @@ PATCHES = {
     "nose_and_mouth": ((4, 7, 2, 5), (1, 3, 1, 2)),
     "centre": ((2, 6, 2, 5), (1, 2, 1, 2)),
 }
+type Activation = Literal["relu", "silu"]
+_ACTIVATIONS = {"relu": nn.ReLU, "silu": nn.SiLU}
+_GELU_SCALE = 1.702  # GELU(x) is near SiLU(1.702 x) / 1.702
 _EXPANSION = 4
 _HEADS = 4
 _TINY = 1e-6
@@ -134,7 +138,7 @@ class Attention(nn.Module):
 class Block(nn.Module):
     """A depthwise convolution, layer norm and an MLP, beside a skip with a scale."""
 
-    def __init__(self, stage: Stage, attends: bool) -> None:
+    def __init__(self, stage: Stage, attends: bool, activation: Activation) -> None:
         super().__init__()
         channels, middle = stage.channels, stage.kernel // 2
         self.depthwise = nn.Conv2d(
@@ -146,6 +150,7 @@ class Block(nn.Module):
         self.attention = Attention(stage) if attends else nn.Identity()
         self.norm = nn.LayerNorm(channels, elementwise_affine=False)
         self.expand = nn.Linear(channels, _EXPANSION * channels)
+        self.activation = _ACTIVATIONS[activation]()
         self.reduce = nn.Linear(_EXPANSION * channels, channels)
         nn.init.zeros_(self.reduce.weight)
         self.skip = nn.Parameter(torch.ones(channels))
@@ -155,7 +160,7 @@ class Block(nn.Module):
         with torch.autocast("cpu", enabled=False):  # Its gradient is slower in bfloat16.
             inner = self.inner_position(convolve(self.depthwise, maps))
         inner = self.attention(inner)
-        hidden = self.expand(self.norm(inner)).relu()
+        hidden = self.activation(self.expand(self.norm(inner)))
         return self.position(maps * self.skip + self.reduce(hidden))
 
 
@@ -187,14 +192,16 @@ class EdgeDeepID2(nn.Module):
     input_side = CROP
     adds_mirror = False  # It learnt from both sides, and a second view would double its cost.
 
-    def __init__(self) -> None:
+    def __init__(self, activation: Activation = "relu") -> None:
+        """A stored design that names no activation has ReLU."""
         super().__init__()
-        self.design: dict[str, object] = {}
+        self.design = {"activation": activation}
         self.layers = nn.ModuleList()
         for before, stage in zip((None, *STAGES), STAGES, strict=False):
             self.layers.append(Downsample(before, stage) if before else Stem(stage))
             for number in range(1, stage.blocks + 1):
-                self.layers.append(Block(stage, stage.attends and number == stage.blocks))
+                attends = stage.attends and number == stage.blocks
+                self.layers.append(Block(stage, attends, activation))
         self.patches = Patches(*STAGES[-2:])
         # Weighs the patches against each other, so that PCA works in a learnt metric.
         self.mix = nn.Linear(PATCH_WIDTH * len(PATCHES), WIDTH, bias=False)
@@ -204,6 +211,18 @@ class EdgeDeepID2(nn.Module):
         for layer in self.layers:
             maps.append(layer(maps[-1]))
         return self.read(maps)
+
+    @torch.no_grad()
+    def with_silu(self) -> EdgeDeepID2:
+        """A copy of a network with ReLU, whose layers are a good start for learning anew."""
+        smooth = EdgeDeepID2("silu")
+        smooth.load_state_dict(self.state_dict())
+        for block in smooth.layers:
+            if isinstance(block, Block):
+                block.expand.weight *= _GELU_SCALE
+                block.expand.bias *= _GELU_SCALE
+                block.reduce.weight /= _GELU_SCALE
+        return smooth
 
     def read(self, maps: list[Tensor]) -> Tensor:
         """The features, given every layer's output."""

@@ -80,13 +80,18 @@ def train_extractor(
     if not isinstance(start, DeepID2 | EdgeDeepID2 | None):
         raise FaceSearchError(f"{run.base} holds the paper's networks, which cannot be tuned")
     training_set, layers = TrainingSet.gather(run, sources), None
+    layer_batch = layer_steps.batch if layer_steps else min(run.batch, _LAYER_BATCH)
     if sources.teacher and not isinstance(start, DeepID2):
-        layers = LayerTeacher.open(sources.teacher, run.work, run.threads // _parts(run))
+        threads = run.threads // _parts(run, layer_batch)
+        layers = LayerTeacher.open(sources.teacher, run.work, threads)
     way = DISTILLED if layers else TAUGHT if sources.teacher else TUNED if start else ALONE
 
     schedule = run.schedule(way.rate, way.passes * training_set.size)
     schedule = replace(schedule, own_statistics=way is not TUNED)
-    network = start or (EdgeDeepID2() if layers else DeepID2())
+    new_layers = not start
+    if layers and isinstance(start, EdgeDeepID2) and start.design["activation"] == "relu":
+        start, new_layers = start.with_silu(), True
+    network = start or (EdgeDeepID2("silu") if layers else DeepID2())
     data = ExtractorData(training_set, network.input_side)
     if blends:
         log.info("blending and labelling %d faces", blends)
@@ -95,9 +100,9 @@ def train_extractor(
         _rotate_features(start, *data.sample(np.random.default_rng(run.seed), 2048)[:2])
     if layers and isinstance(network, EdgeDeepID2):
         layer_steps = layer_steps or LayerSteps(
-            _FORCED_STEPS * schedule.steps,
+            _FORCED_STEPS * schedule.steps if new_layers else 0,
             _CHAINED_STEPS * schedule.steps,
-            min(run.batch, _LAYER_BATCH),
+            layer_batch,
         )
         _distil_layers(run, network, training_set, layers, layer_steps)
 
@@ -117,11 +122,11 @@ def train_extractor(
     finish(run, training_set, held, Model.load(run.base) if way is TUNED else None)
 
 
-def _parts(run: Run) -> int:
+def _parts(run: Run, batch: int) -> int:
     """How many parts of a batch learn the layers side by side. Compiled code runs whole."""
     if run.device != "cpu" or run.compiled:
         return 1
-    return max(min(run.threads, min(run.batch, _LAYER_BATCH) // _LEAST_PART), 1)
+    return max(min(run.threads, batch // _LEAST_PART), 1)
 
 
 def _distil_layers(
@@ -131,8 +136,8 @@ def _distil_layers(
     teacher: LayerTeacher,
     steps: LayerSteps,
 ) -> None:
-    """A trained network is past the first phase, in which each layer learns alone."""
-    student = Student(network, training_set, teacher)
+    """Each layer first learns alone, and then they learn together."""
+    student, parts = Student(network, training_set, teacher), _parts(run, steps.batch)
     if run.device != "cpu":
         teacher.move_to_torch(run.device, steps.batch)
 
@@ -141,14 +146,13 @@ def _distil_layers(
         student.forced = name == "forced"
         rate *= math.sqrt(steps.batch / _LAYER_BATCH)
         schedule = replace(run.schedule(rate, 0), steps=count, decay=_LAYER_DECAY)
-        schedule = replace(
-            schedule, batch=steps.batch, seed=run.seed + sum(earlier), parts=_parts(run)
-        )
+        schedule = replace(schedule, batch=steps.batch, seed=run.seed + sum(earlier), parts=parts)
         checkpoint = run.checkpoint(name, training_set.digest, rate, *earlier)
         fit(student, student.sample, student.loss, schedule, checkpoint, inputs=2)
 
     if run.from_scratch:
         student.set_scales()
+    if steps.forced:
         phase("forced", steps.forced, _FORCED_RATE)
     phase("chained", steps.chained, _CHAINED_RATE, steps.forced)
 

@@ -102,22 +102,20 @@ class _Downsample(nn.Module):
 
 
 class _Block(nn.Module):
-    """Its MLP begins with a 1×1 convolution, since that kernel applies ReLU at no cost."""
+    """Its MLP reads the map as rows, since a Gemm adds its bias at no cost."""
 
     def __init__(self, block: Block, inner_bias: Tensor) -> None:
         super().__init__()
         self.depthwise, self.attention, self.norm = block.depthwise, block.attention, block.norm
         self.inner_bias = nn.Buffer(inner_bias)
-        outputs, inputs = block.expand.weight.shape
-        self.expand = nn.Sequential(nn.Conv2d(inputs, outputs, 1), nn.ReLU())
-        weights = {"weight": block.expand.weight[..., None, None], "bias": block.expand.bias}
-        self.expand[0].load_state_dict(weights)
-        self.reduce = block.reduce
+        self.expand, self.activation, self.reduce = block.expand, block.activation, block.reduce
         self.reduce.register_parameter("bias", None)
 
     def forward(self, maps: Tensor) -> Tensor:
         inner = self.attention(convolve(self.depthwise, maps) + self.inner_bias)
-        return maps + self.reduce(convolve(self.expand, self.norm(inner)))
+        side, _, channels = self.inner_bias.shape
+        hidden = self.activation(self.expand(self.norm(inner).reshape(-1, channels)))
+        return maps + self.reduce(hidden).reshape(-1, side, side, channels)
 
 
 class _Head(nn.Module):

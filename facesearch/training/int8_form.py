@@ -63,8 +63,8 @@ def _mlps_in_int8(network: EdgeDeepID2, batches: Sequence[Pixels]) -> Int8Form:
         _even_out(block, torch.cat(seen[block.norm]).flatten(0, -2))
     layers = [f"{path}.{name}" for path in blocks for name in ("expand", "reduce", "attention")]
     round_weights(network, layers, batches)
-    operators = ["Conv", "Relu", "MatMul"]
-    return Int8Form(Folded(network), lambda node: bool(_IN_MLP.search(node)), operators, ["MatMul"])
+    operators = ["Gemm", "MatMul"]
+    return Int8Form(Folded(network), lambda node: bool(_IN_MLP.search(node)), operators, operators)
 
 
 def _even_out(block: Block, normed: Tensor) -> None:

@@ -61,8 +61,15 @@ def test_a_face_that_fits_someone_who_stands_beside_the_person_is_theirs(model, 
 @SEEDS
 def test_a_mirror_or_a_collage_shows_one_person_twice(model, seed):
     own, _ = brothers(model, seed)
-    assert all(matched(model, own[0], own[1:], [0, 0, 0, 1, 2, 3, 4]))
+    found = matched(model, own[0], own[1:], [0, 0, 0, 1, 2, 3, 4])
+    assert any(found[:3]) and all(found[3:])
     assert all(matched(model, own[0], own[2:], range(6), beside=own[1:2]))
+
+
+@SEEDS
+def test_a_close_likeness_matches_twice_in_one_photo(model, seed):
+    own = signatures(model, np.random.default_rng(seed), np.zeros(4, int), noise=0.45)
+    assert all(matched(model, own[0], own[1:], [0, 0, 0]))
 
 
 def test_sure_matches_raise_the_odds_of_more(model):

@@ -219,9 +219,9 @@ class EdgeDeepID2(nn.Module):
         smooth.load_state_dict(self.state_dict())
         for block in smooth.layers:
             if isinstance(block, Block):
-                block.expand.weight *= _GELU_SCALE
-                block.expand.bias *= _GELU_SCALE
-                block.reduce.weight /= _GELU_SCALE
+                block.expand.weight.mul_(_GELU_SCALE)
+                block.expand.bias.mul_(_GELU_SCALE)
+                block.reduce.weight.div_(_GELU_SCALE)
         return smooth
 
     def read(self, maps: list[Tensor]) -> Tensor:

@@ -31,7 +31,8 @@ def install(extra: str) -> None:
         return
     print(f"Installing into {HOME}", file=sys.stderr)
     if not any(HOME.glob("installed-*")):
-        venv.create(HOME, with_pip=True)
+        # As `python -m venv` does. A copy would fail over the links of one that the user made.
+        venv.create(HOME, with_pip=True, symlinks=os.name != "nt")
     target = f".[{extra}]" if extra else "."
     command = [str(PYTHON), "-m", "pip", "install", "--quiet", "--editable", target]
     if subprocess.call(command, cwd=HERE, stdout=sys.stderr):

@@ -1,5 +1,7 @@
 """Layer-by-layer distillation, spoilt faces, and the int8 form of the network that they train."""
 
+import shutil
+
 import numpy as np
 import pytest
 import torch
@@ -91,13 +93,27 @@ def test_a_student_of_layers_is_a_model_folder_that_works(
 
 
 @torch.no_grad()
-def random_network(activation):
+def random_network(activation, seed=0):
     """With some crops for it."""
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     network = EdgeDeepID2(activation).eval()
     for values in (*network.parameters(), *network.patches.buffers()):
         values += 0.02 * torch.randn_like(values)
     return network, torch.randint(256, (4, 96, 96, 3), dtype=torch.uint8)
+
+
+@pytest.mark.parametrize(("activation", "is_forced"), [("relu", True), ("silu", False)])
+def test_only_a_start_with_relu_repeats_the_forced_phase(
+    activation, is_forced, run, tinted, tmp_path, caplog, monkeypatch
+):
+    monkeypatch.setattr("facesearch.training.layerwise._FACES_FOR_STATISTICS", 16)
+    start, out = shutil.copytree(DEFAULT_MODEL, tmp_path / "start"), tmp_path / "model"
+    save_module(random_network(activation)[0], start, "extractor")
+    teacher = exported(LayeredTeacher(), tmp_path / "teacher.onnx")
+    options = ["--teacher", teacher, "--start-from", start, "--steps", 1, "--batch", 8]
+    assert run("train", tinted, "--out", out, *options).status == 0
+    assert ("layers, forced" in caplog.text) == is_forced and "layers, chained" in caplog.text
+    assert load_module(out, "extractor").design == {"activation": "silu"}
 
 
 @pytest.mark.parametrize(("activation", "design"), [("relu", {}), ("silu", {"activation": "silu"})])
@@ -120,11 +136,12 @@ def test_with_silu_a_network_acts_as_it_would_with_gelu():
     assert unit(smooth(crops).numpy()) == pytest.approx(unit(network(crops).numpy()), abs=0.01)
 
 
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("activation", ["relu", "silu"])
 @torch.no_grad()
-def test_the_int8_form_is_the_same_function_before_rounding(activation, monkeypatch):
+def test_the_int8_form_is_the_same_function_before_rounding(activation, seed, monkeypatch):
     monkeypatch.setattr(int8_form, "round_weights", lambda *_: None)
-    network, crops = random_network(activation)
+    network, crops = random_network(activation, seed)
     rewritten = int8_form.int8_form(network, [crops.numpy()]).module
     assert unit(rewritten(crops).numpy()) == pytest.approx(unit(network(crops).numpy()), abs=1e-4)
 

@@ -88,19 +88,16 @@ def train_extractor(
 
     schedule = run.schedule(way.rate, way.passes * training_set.size)
     schedule = replace(schedule, own_statistics=way is not TUNED)
-    new_layers = not start
-    if layers and isinstance(start, EdgeDeepID2) and start.design["activation"] == "relu":
-        start, new_layers = start.with_silu(), True
-    network = start or (EdgeDeepID2("silu") if layers else DeepID2())
+    network = _layer_student(start) if layers else start or DeepID2()
     data = ExtractorData(training_set, network.input_side)
     if blends:
         log.info("blending and labelling %d faces", blends)
         data.add_blends(blends, run.work / "crops", run.threads)
     if start and sources.teacher:
-        _rotate_features(start, *data.sample(np.random.default_rng(run.seed), 2048)[:2])
+        _rotate_features(network, *data.sample(np.random.default_rng(run.seed), 2048)[:2])
     if layers and isinstance(network, EdgeDeepID2):
         layer_steps = layer_steps or LayerSteps(
-            _FORCED_STEPS * schedule.steps if new_layers else 0,
+            0 if network is start else _FORCED_STEPS * schedule.steps,
             _CHAINED_STEPS * schedule.steps,
             layer_batch,
         )
@@ -120,6 +117,14 @@ def train_extractor(
         _interpolate_weights(network, before, held)
     export(network, "extractor", [data.sample(rng, 32)[0] for _ in range(32)], run.draft)
     finish(run, training_set, held, Model.load(run.base) if way is TUNED else None)
+
+
+def _layer_student(start: Extractor | None) -> EdgeDeepID2:
+    """The network that learns a teacher's layers. It is `start` itself only if that has SiLU,
+    and so is past the forced phase."""
+    if not isinstance(start, EdgeDeepID2):
+        return EdgeDeepID2("silu")
+    return start if start.design["activation"] == "silu" else start.with_silu()
 
 
 def _parts(run: Run, batch: int) -> int:

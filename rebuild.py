@@ -32,6 +32,7 @@ DETECTOR: list[tuple[int, float, int, dict[str, Any]]] = [
 EXTRACTOR: list[tuple[int, float, int, dict[str, Any]]] = [
     (600, 1.0, 0, {"layer_steps": LayerSteps(forced=6_500, chained=15_000)}),
     (100, 0.7, 1, {"layer_steps": LayerSteps(forced=1_600, chained=6_500)}),
+    (20, 0.45, 2, {"layer_steps": LayerSteps(forced=0, chained=7_000)}),
 ]
 
 

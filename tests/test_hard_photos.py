@@ -32,14 +32,28 @@ def test_a_crowd_in_a_large_photo_is_searched_at_a_larger_size(finder, tmp_path,
     assert len(boxes) == 25 and nearest.max() < 10
 
 
+def quarter_turns(finder, page):
+    """How each face on the page lies, in order."""
+    landmarks = finder.find(np.asarray(page)).faces.landmarks
+    down = (landmarks[:, 3:].mean(1) - landmarks[:, :2].mean(1)) @ (1j, 1)
+    return sorted(np.round(np.angle(down, deg=True) / 90) % 4)
+
+
 def test_prints_on_one_page_may_lie_any_way_up(finder, hopper, collins):
     page = Image.new("RGB", (1800, 1300), (40, 35, 30))
     for n, turn in enumerate((0, 0, 90, 0, 270, 180)):
         portrait = hopper.crop((0, 0, 512, 512)) if n % 2 else collins.crop((100, 0, 356, 256))
         page.paste(portrait.resize((512, 512)).rotate(turn), (40 + n % 3 * 600, 60 + n // 3 * 620))
-    landmarks = finder.find(np.asarray(page)).faces.landmarks
-    down = (landmarks[:, 3:].mean(1) - landmarks[:, :2].mean(1)) @ (1j, 1)
-    assert sorted(np.round(np.angle(down, deg=True) / 90) % 4) == [0, 0, 0, 1, 2, 3]
+    assert quarter_turns(finder, page) == [0, 0, 0, 1, 2, 3]
+
+
+def test_a_sideways_print_is_found_beside_a_larger_face(finder, real):
+    page, people = Image.new("RGB", (2480, 3508), (40, 35, 30)), sorted((real / "people").iterdir())
+    for n, turn in enumerate((0, 0, 0, 90, 270, 0)):
+        portrait = Image.open(sorted(people[n].glob("*.jpg"))[2]).convert("L")
+        portrait = portrait.resize((900, 900), Image.LANCZOS).rotate(turn)
+        page.paste(portrait, (200 + n % 2 * 1150, 200 + n // 2 * 1100))
+    assert quarter_turns(finder, page) == [0, 0, 0, 0, 1, 3, 3]  # The fifth print shows two.
 
 
 @pytest.mark.parametrize("alter", hard_faces.ALTERATIONS.values())

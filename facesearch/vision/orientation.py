@@ -21,8 +21,9 @@ SIDEWAYS = 0.2  # what nine faces in ten reach when they lie on their side
 _SURER_BY = 0.05
 _PROBE_SIDE = 256  # of a whole picture, while indexing
 _MOST_PROBES = 3
-# Beside upright faces, only a candidate of about their size can be another print's.
-_LEAST_PRINT_FACE, _LEAST_PRINT_SHARE = 48, 0.6
+# Beside upright faces, only a candidate of about their size can be another print's. The box of a
+# sideways face often holds only part of it.
+_LEAST_PRINT_FACE, _LEAST_PRINT_SHARE = 48, 0.4
 _TURNS = (1, 2, 3)
 
 _Probe = tuple[Image, float]  # and the score that it has upright
